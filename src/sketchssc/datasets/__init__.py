@@ -1,0 +1,1 @@
+"""Generators of synthetic data, and loaders of real data."""

@@ -1,0 +1,1 @@
+"""The replication: experiments write tables, which figures and claims read."""

@@ -1,0 +1,1 @@
+"""One module an experiment, each turning a setting into rows of a table."""

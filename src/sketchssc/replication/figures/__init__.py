@@ -1,0 +1,1 @@
+"""One module a figure, each turning tables into a matplotlib Figure."""
