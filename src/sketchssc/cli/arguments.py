@@ -1,0 +1,138 @@
+"""The command's options."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"sketchssc: error: {message} (see {self.prog} --help)\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print("sketchssc", version("sketchssc"))
+        parser.exit()
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(prog="sketchssc", description="Cluster samples that lie near subspaces.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    cluster = commands.add_parser(
+        "cluster",
+        help="cluster the samples in a file",
+        description="Cluster the samples in FILE, and write a row for each in the same order.",
+        epilog="COLUMN is a name or a position counted from 1; --ignore and --keep also take "
+        "patterns such as 'meta_*'.",
+    )
+    cluster.add_argument(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help=".csv, .tsv, .txt, .parquet, .npy, .npz, .mat, or a folder of images",
+    )
+    cluster.add_argument(
+        "-k", "--clusters", type=_at_least(1), metavar="K", help="default: found from the data"
+    )
+    _add_output(cluster)
+    _add_input(cluster)
+    _add_method(cluster)
+
+    replicate = commands.add_parser(
+        "replicate",
+        help="run the replication's workflow in a folder",
+        description="Copy the workflow into DIR, keeping your edits there, and run Snakemake.",
+    )
+    replicate.add_argument("folder", type=Path, metavar="DIR", help="created if need be")
+    replicate.add_argument(
+        "snakemake",
+        nargs=argparse.REMAINDER,
+        help="options for Snakemake, such as --dry-run or --config scale=paper",
+    ).required = False
+    return parser.parse_args(argv)
+
+
+def _add_output(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--out",
+        metavar="PATH",
+        help="ids, clusters and residuals: .csv, .tsv or .parquet (default: NAME_clusters.csv)",
+    )
+    add(
+        "--plot",
+        nargs="?",
+        const="",
+        metavar="PATH",
+        help="affinity, spectrum and residuals: .png, .pdf or .svg (default: NAME_clusters.png)",
+    )
+    add(
+        "--completed",
+        nargs="?",
+        const="",
+        metavar="PATH",
+        help="the matrix with missing values filled in: .csv, .tsv, .parquet or .npy "
+        "(default: NAME_completed.csv)",
+    )
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("input").add_argument
+    add("--samples-in", choices=["rows", "columns"], help="how the file holds its samples")
+    add("--variable", metavar="NAME", help="the matrix in a .mat or .npz file")
+    add("--id-column", metavar="COLUMN", help="the column or variable that names the samples")
+    add("--label-column", metavar="COLUMN", help="the column or variable of true labels to score")
+    repeated: dict = {"action": "append", "default": [], "metavar": "COLUMN"}
+    add("--ignore", **repeated, help="a column or image to leave out; may be repeated")
+    add("--keep", **repeated, help="a feature that looks like an id or label; may be repeated")
+
+    add = parser.add_argument_group("input from text").add_argument
+    add("--header", choices=["yes", "no"], help="whether the first row holds names")
+    add("--skip-rows", type=_at_least(0), default=0, metavar="N", help="lines to skip at the top")
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="a character, 'tab' or 'space'")
+    add("--decimal", choices=["point", "comma"], help="the decimal mark")
+    add("--missing", **repeated | {"metavar": "TEXT"}, help="another spelling of a missing value")
+    add("--encoding", default="utf-8-sig", metavar="NAME", help="default: UTF-8")
+
+
+def _add_method(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("method").add_argument
+    add(
+        "--method",
+        choices=["auto", "ssc", "minimal"],
+        default="auto",
+        help="auto needs no tuning (default); ssc solves the problem that you state; "
+        "minimal clusters noiseless data from r + 1 features",
+    )
+    add("--sketch", type=_at_least(1), metavar="N", help="first sketch to N random features")
+    add("--seed", type=_at_least(0), default=0, metavar="N", help="default: 0")
+    add("--jobs", type=_at_least(1), metavar="N", help="threads (default: all cores)")
+    add("--subspace-dim", type=_at_least(1), metavar="R", help="minimal: the dimension r")
+    add("--lam", type=float, help="ssc: the weight of the fit; inf asks for an exact fit")
+    add("--alpha", type=float, help="ssc: that weight, relative to the least useful one")
+    add("--affine", action="store_true", default=None, help="ssc: subspaces miss the origin")
+    add("--sparse-errors", action="store_true", default=None, help="ssc: allow gross errors")
+    add("--solver", choices=["homotopy", "admm", "admm-2013", "cvxpy"], help="ssc: the solver")
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
+        return int(text)
+
+    return whole_number
+
+
+def _delimiter(text: str) -> str:
+    character = {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+    if len(character) != 1:
+        raise argparse.ArgumentTypeError("give one character, 'tab' or 'space'")
+    return character

@@ -1,0 +1,35 @@
+"""Outputs that are whole or absent, and that never replace the input."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+@contextmanager
+def whole_or_absent(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that becomes `path` if the block succeeds."""
+    with TemporaryDirectory(dir=path.parent, prefix=".sketchssc-") as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        draft.replace(path)
+
+
+def check_output(path: Path, option: str, suffixes: Sequence[str], source: Path) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    if path.exists() and path.samefile(source):
+        problem = "is the input, which is never overwritten"
+    elif path.suffix.lower() not in suffixes:
+        problem = f"must end in one of {', '.join(suffixes)}"
+    elif path.suffix.lower() == ".png" and path.resolve().is_relative_to(source.resolve()):
+        problem = "would lie among the input images"
+    elif path.exists() and not path.is_file():
+        problem = "exists and is not a file"
+    elif not path.parent.is_dir():
+        problem = "is in a folder that does not exist"
+    elif not os.access(path if path.exists() else path.parent, os.W_OK):
+        problem = "cannot be written: permission denied"
+    else:
+        return
+    raise ValueError(f"{path} {problem}; give {option} another path")

@@ -1,0 +1,171 @@
+"""Tables as people save them give the clean matrix, or an error that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sketchssc.cli.arguments import parse
+from sketchssc.cli.reading import read_samples
+
+X = (np.random.default_rng(0).normal(size=(30, 6)) * 1500).round(2)
+NAMES = list("abcdef")
+IDS = [f"plot {i}" for i in range(30)]
+FRAME = pd.DataFrame(X, columns=NAMES)
+NAMED = pd.DataFrame(X, columns=NAMES, index=pd.Index(IDS, name="site"))
+CLEAN = FRAME.to_csv(index=False)
+BARE = FRAME.to_csv(index=False, header=False)
+COUNT = [str(i) for i in range(30)]
+CODES = [f"{7 * i % 31 * 13:04}" for i in range(30)]
+
+
+def rows(separator, spelling="{:.2f}", marks=",."):
+    swap = str.maketrans(",.", marks)
+    return "".join(separator.join(spelling.format(v).translate(swap) for v in r) + "\n" for r in X)
+
+
+def with_column(name, values, at=0, header=True):
+    frame = FRAME.copy()
+    frame.insert(at, name, values)
+    return frame.to_csv(index=False, header=header)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, *options, encoding="utf-8"):
+        path = tmp_path / "data.csv"
+        path.write_bytes(text.encode(encoding))
+        return read_samples(path, parse(["cluster", str(path), *options]))
+
+    return read
+
+
+SAVED = {
+    "header": (CLEAN, None),
+    "no header": (BARE, None),
+    "no final line break": (rows(",").rstrip(), None),
+    "byte order mark, CRLF": ("\ufeff" + BARE.replace("\n", "\r\n"), None),
+    "tabs": (rows("\t"), None),
+    "aligned spaces": (rows(" ", "{:14.6e}"), None),
+    "savetxt with a comment": ("# a b c d e f\n" + rows(" "), None),
+    "decimal commas": (rows(";", marks=".,"), None),
+    "quoted decimal commas": (FRAME.to_csv(index=False, decimal=","), None),
+    "thousands points": (rows(";", "{:,.2f}", ".,"), None),
+    "thousands spaces": (rows(";", "{:,.2f}", "\xa0,"), None),
+    "thousands commas": (rows("\t", "{:,.2f}"), None),
+    "minus sign": (CLEAN.replace("-", "\u2212"), None),
+    "title": ("Survey, spring 2020\nRun 7\n\n" + CLEAN, None),
+    "padded title, no header": ("Survey,,,,,\n,,,,,\n" + BARE, None),
+    "blank lines": (CLEAN.replace("\n", "\n\n"), None),
+    "units": ("a,b,c,d,e,f\nmm,mm,g,g,g,s\n" + BARE, None),
+    "rows end in a delimiter": ("a,b,c,d,e,f\n" + BARE.replace("\n", ",\n"), None),
+    "text ids": (NAMED.to_csv(), IDS),
+    "text ids, no header": (NAMED.to_csv(header=False), IDS),
+    "totals": (NAMED.to_csv() + "Total,1,2,3,4,5,6\n", IDS),
+    "remarks": (with_column("remarks", "checked", 3), None),
+    "pandas index": (FRAME.to_csv(), COUNT),
+    "pandas index, twice": (FRAME.reset_index(names="Unnamed: 0").to_csv(), COUNT),
+    "pandas defaults": (pd.DataFrame(X).to_csv(), COUNT),
+    "pandas, numbered columns": (pd.DataFrame(X).to_csv(index=False), None),
+    "pandas index, no header": (FRAME.to_csv(header=False), COUNT),
+    "pandas index, filtered": (FRAME.set_axis(CODES).to_csv(), CODES),
+    "R's write.table": (NAMED.to_csv(sep=" ", index_label=False), IDS),
+    "row number in the middle": (with_column("n", range(30), 2), COUNT),
+    "numeric ids": (with_column("Patient ID", CODES), CODES),
+    "wavelengths after id": ("id,400,410,420,430,440,450\n" + NAMED.to_csv(header=False), IDS),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_gives_the_clean_matrix(read, form):
+    text, ids = SAVED[form]
+    samples = read(text)
+    np.testing.assert_array_equal(samples.X, X)
+    assert samples.ids == ids
+
+
+DOUBTFUL = {
+    "whole header": ("400,410,425,430,440,450\n" + BARE, ["--header", "yes"]),
+    "far header": ("9e5,8e5,7e5,9e5,8e5,7e5\n" + BARE, ["--header", "yes"]),
+    "mixed header": ("dose,1.5,2.5,3.5,4.5,5.5\n" + BARE, ["--header", "yes"]),
+    "numeric ids": (with_column("code", CODES), ["--id-column", "code"]),
+    "numeric ids, no header": (with_column("", CODES, header=False), ["--id-column", "1"]),
+    "classes": (with_column("kind", [1, 2, 3] * 10, 6), ["--label-column", "kind"]),
+    "stacked row numbers": (with_column("n", [*range(15)] * 2), ["--ignore", "n"]),
+    "fractional ids": (with_column("id", X[:, 0]), ["--id-column", "id"]),
+    "time": (with_column("t", np.arange(30) / 10), ["--ignore", "t"]),
+    "units in cells": (with_column("w", [f"{v} kg" for v in X[:, 0]]), ["--ignore", "w"]),
+    "transposed": (NAMED.T.to_csv(), ["--samples-in", "columns"]),
+    "transposed, bare": (FRAME.T.to_csv(header=False, index=False), ["--samples-in", "columns"]),
+    "title like a header": ("Survey, spring\n" + BARE, ["--skip-rows", "1"]),
+}
+
+
+@pytest.mark.parametrize("form", DOUBTFUL)
+def test_doubt_names_the_option_that_settles_it(read, form):
+    text, options = DOUBTFUL[form]
+    with pytest.raises(ValueError, match=options[0]):
+        read(text)
+    np.testing.assert_array_equal(read(text, *options).X, X)
+
+
+BAD = {
+    "is empty": "\n \n",
+    "no samples": "a,b,c\n",
+    "line 1 has 2 cells": "1.5,2.5\n" + BARE,
+    "line 2 has 7 cells": "a,b,c,d,e,f\n1,2,3,4,5,6,7\n" + BARE,
+    "line 1 has 6 cells": "a,b,c,d,e,f\n" + rows(",", marks=".,"),
+    "line 31 .* truncated": CLEAN[:-20],
+    "line 30 looks truncated": rows(",", "{:.6f}")[:-7],
+    "sample 31 is infinite in feature 'b'": CLEAN + "1,inf,3,4,5,6\n",
+    "line 32, column 'c': 'oops'": CLEAN + "1,2,oops,4,5,6\n",
+    "line 2, column 'a': '1x'": "a,b,c,d,e,f\n1x,2x,3x,4x,5x,6x\n" + BARE,
+    "sample 31 has no values": CLEAN + "NA,NA,NA,NA,NA,NA\n",
+    "no column of numbers": "a,b\nx,y\nz,w\n",
+}
+
+
+@pytest.mark.parametrize("message", BAD)
+def test_bad_table_is_refused(read, message):
+    with pytest.raises(ValueError, match=message):
+        read(BAD[message])
+
+
+def test_three_digits_after_the_mark_could_be_either(read):
+    text = "a;b\n1,234;5,678\n2,345;6,789\n3,456;7,891\n"
+    with pytest.raises(ValueError, match="--decimal"):
+        read(text)
+    assert read(text, "--decimal", "comma").X[0, 0] == 1.234
+    assert read(text, "--decimal", "point").X[0, 0] == 1234
+
+
+def test_missing_cells_in_the_first_row_keep_it(read):
+    samples = read(",NA,-999,4.5,5.5,6.5\n" + BARE, "--missing", "-999")
+    np.testing.assert_array_equal(samples.X[0], [np.nan, np.nan, np.nan, 4.5, 5.5, 6.5])
+    assert samples.n_missing == 3
+
+
+def test_keep_makes_a_row_number_a_feature(read):
+    np.testing.assert_array_equal(
+        read(with_column("n", range(30)), "--keep", "n").X[:, 0], range(30)
+    )
+
+
+def test_a_column_named_label_is_never_a_feature(read):
+    samples = read(with_column("label", [1, 2, 3] * 10, 2))
+    np.testing.assert_array_equal(samples.X, X)
+    assert samples.labels == ["1", "2", "3"] * 10
+
+
+def test_other_encodings_take_an_option(read):
+    with pytest.raises(ValueError, match="--encoding"):
+        read(CLEAN, encoding="utf-16")
+    np.testing.assert_array_equal(read(CLEAN, "--encoding", "utf-16", encoding="utf-16").X, X)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_plain_numbers_are_read_as_they_are(read, seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(40, 80), rng.integers(2, 30)
+    matrix = [rng.normal(size=shape), rng.integers(256, size=shape), rng.integers(2, size=shape)]
+    text = pd.DataFrame(matrix[seed % 3]).to_csv(header=False, index=False, sep=",;\t "[seed % 4])
+    np.testing.assert_array_equal(read(text).X, matrix[seed % 3])
