@@ -40,7 +40,7 @@ class RobustPCA(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         The weight used, and how near to optimal the answer is.
     """
 
-    def __init__(self, weight: float | None = None, tol: float = 1e-4, max_iter: int = 2000):
+    def __init__(self, weight: float | None = None, tol: float = 3e-4, max_iter: int = 2000):
         self.weight = weight
         self.tol = tol
         self.max_iter = max_iter

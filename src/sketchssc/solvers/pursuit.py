@@ -12,12 +12,16 @@ import numpy as np
 
 from ..compiled import kernel
 
-_RELAXATION = 1.7
+_RELAXATION = 1.8
 _CHECK_EVERY = 5
-_BALANCE = 20.0  # the ratio of dual to primal gap at which the penalty is left alone
+_BALANCE = 10.0  # the ratio of dual to primal gap at which the penalty is left alone
 _POLISHED = 1e-9  # a gap not worth improving
 _CHEAP_WORK = 5e6  # entries times passes that are spent on polishing however slow it is
-_GRAM_RANGE = 1e4  # a Gram matrix resolves singular values down to this far below the largest
+_SETTLING_PASSES = 100
+_SINGLE_ENTRIES = 50_000  # Larger matrices of moderate range start in single precision,
+_SINGLE_GAP = 4e-4  # and leave it at this gap. The answer always comes from double precision.
+# How far below the largest singular value a Gram matrix resolves the others well enough.
+_GRAM_RANGE = {"float32": 2e3, "float64": 1e4}
 
 
 class Pursuit(NamedTuple):
@@ -36,26 +40,42 @@ def principal_component_pursuit(X: np.ndarray, weight: float, tol: float, max_it
     typical = _typical_size(X)
     if typical == 0:
         return Pursuit(np.zeros_like(X), np.empty(0), np.empty((0, X.shape[1])), 0.0, 1)
-    state, target, low_rank = np.nan_to_num(X), np.empty_like(X), np.zeros_like(X)
-    flat = X.ravel(), state.ravel(), low_rank.ravel(), target.ravel()
+    single = (
+        X.size >= _SINGLE_ENTRIES and 1e-9 < typical < 1e9 and not (abs(X) > 1e4 * typical).any()
+    )
     threshold, gap = typical / 2, np.inf
-    _advance(*flat, threshold, 0.0, 1.0)
+    arrays = _workspace(X, np.nan_to_num(X), threshold, np.float32 if single else np.float64)
     for n_iter in range(1, max_iter + 1):
-        values, vectors = _shrink_spectrum(target, threshold / weight, low_rank)
+        if single and (gap < _SINGLE_GAP or n_iter >= min(_SETTLING_PASSES, max_iter)):
+            single, arrays = False, arrays[:2]  # The old buffers go before the new are made.
+            arrays = _workspace(X, arrays[1], threshold, np.float64)
+        values, vectors = _shrink_spectrum(arrays[3], threshold / weight, out=arrays[2])
         factor = 1.0
         if n_iter % _CHECK_EVERY == 0 or n_iter == max_iter:
-            sums = _dual_point(*flat, threshold, typical)
+            sums = _dual_point(*map(np.ravel, arrays), threshold, typical)
             previous = gap
-            gap, imbalance = _gap(values.sum(), weight, sums, target)
+            gap, imbalance = _gap(float(values.sum()), weight, sums, arrays[3])
             worthwhile = n_iter * X.size < _CHEAP_WORK or gap < previous / 2
-            if gap <= tol and (gap <= _POLISHED or not worthwhile):
+            if not single and gap <= tol and (gap <= _POLISHED or not worthwhile):
                 break
             # The changes die away, since ADMM is only known to converge under a settled penalty.
-            factor = np.clip((imbalance / _BALANCE) ** 0.25, 1 / 3, 3) ** min(1, 100 / n_iter)
-        _advance(*flat, threshold, _RELAXATION, factor)
+            factor = min(max((imbalance / _BALANCE) ** 0.25, 1 / 3), 3)
+            factor **= min(1, _SETTLING_PASSES / n_iter)
+        _advance(*map(np.ravel, arrays), threshold, _RELAXATION, factor)
         threshold *= factor
+    low_rank = arrays[2]
     components = (vectors.T @ low_rank) / values[:, None] if _is_wide(X) else vectors.T
     return Pursuit(low_rank, values, components, gap, n_iter)
+
+
+def _workspace(
+    X: np.ndarray, state: np.ndarray, threshold: float, dtype: type
+) -> tuple[np.ndarray, ...]:
+    """The data, the state, the low-rank part and the next matrix to shrink, in one precision."""
+    X = X.astype(dtype, copy=False)
+    arrays = X, state.astype(dtype, copy=False), np.zeros_like(X), np.empty_like(X)
+    _advance(*map(np.ravel, arrays), threshold, 0.0, 1.0)
+    return arrays
 
 
 def _typical_size(X: np.ndarray) -> float:
@@ -80,7 +100,7 @@ def _shrink_spectrum(A: np.ndarray, amount: float, out: np.ndarray) -> tuple[np.
     """
     squares, vectors = np.linalg.eigh(_gram(A))
     values, vectors = np.sqrt(np.maximum(squares[::-1], 0)), vectors[:, ::-1]
-    if values[0] > _GRAM_RANGE * amount:
+    if values[0] > _GRAM_RANGE[A.dtype.name] * amount:
         vectors, values, _ = np.linalg.svd(np.linalg.qr(A.T if _is_wide(A) else A, mode="r").T)
     rank = np.count_nonzero(values > amount)
     values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
@@ -99,13 +119,13 @@ def _gap(
     measured with the errors capped, and the larger of the two figures counts.
     """
     aligned, slack, errors, capped = (weight * total for total in sums)
-    shrink = 1 / max(1.0, weight * np.sqrt(np.linalg.eigvalsh(_gram(signs))[-1]))
+    shrink = 1 / max(1.0, weight * float(np.linalg.eigvalsh(_gram(signs))[-1]) ** 0.5)
     primal = slack * shrink
     dual = nuclear - aligned * shrink + capped * (1 - shrink)
     whole = primal + dual + (errors - capped) * (1 - shrink)
     gap = max((primal + dual) / (nuclear + capped), whole / (nuclear + errors), 0.0)
     floor = 1e-15 * (nuclear + capped)
-    return float(gap), max(dual, floor) / max(primal, floor)
+    return float(gap), float(max(dual, floor) / max(primal, floor))
 
 
 @kernel
@@ -119,16 +139,18 @@ def _advance(
     factor: float,
 ) -> None:
     """Update the state, rescale it to `threshold * factor`, and write the next matrix to shrink."""
+    real = X.dtype.type  # A double among singles would halve the speed.
+    zero, bound, step, growth = real(0), real(threshold), real(relaxation), real(factor)
     for i in range(X.size):
         observed = not np.isnan(X[i])
-        value = X[i] if observed else 0.0
-        limit = threshold if observed else 0.0
+        value = X[i] if observed else zero
+        limit = bound if observed else zero
         sparse = state[i] - min(max(state[i], -limit), limit)
-        moved = state[i] + relaxation * (value - low_rank[i] - sparse)
+        moved = state[i] + step * (value - low_rank[i] - sparse)
         dual = min(max(moved, -limit), limit)
         sparse = moved - dual
-        state[i] = sparse + factor * dual
-        target[i] = value - sparse + factor * dual
+        state[i] = sparse + growth * dual
+        target[i] = value - sparse + growth * dual
 
 
 @kernel
