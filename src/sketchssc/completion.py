@@ -1,0 +1,122 @@
+"""Filling in the NaN entries of a low-rank matrix, or of points on a union of subspaces."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_scalar
+
+from .solvers.factorisation import Factorisation, factorise
+
+
+class Completion(NamedTuple):
+    labels: np.ndarray
+    filled: np.ndarray
+
+
+def complete_matrix(X: ArrayLike) -> np.ndarray:
+    """A copy of X with each NaN replaced by its value under a low-rank model.
+
+    The rank and the noise level are found from the data, and observed entries are kept. A row or
+    column with no observed entry cannot be recovered: it is filled with zeros, with a warning.
+    """
+    data = _checked(X)
+    return _filled(data) if np.isnan(data).any() else data.copy()
+
+
+def complete_clusters(X: ArrayLike, labels: ArrayLike) -> np.ndarray:
+    """`complete_matrix` on each cluster's rows, which have low rank even when X has not.
+
+    Rows labelled -1, and features that a cluster never observes, are filled from all of X.
+    """
+    data, labels = _checked(X), np.asarray(labels)
+    if labels.shape != (len(data),):
+        raise ValueError(f"Expected one label for each of {len(data)} rows, got {labels.shape}.")
+    return _fill_clusters(data, labels, {})
+
+
+def cluster_and_complete(
+    X: ArrayLike, n_clusters: int, *, max_rounds: int = 30, **options: Any
+) -> Completion:
+    """Cluster the rows of X by subspace and fill in its NaN entries. Returns (labels, filled).
+
+    The first labels come from `SparseSubspaceClustering(n_clusters, **options)`, whose lasso
+    ignores missing entries; pass `random_state` for a repeatable result. Each round then fits a
+    low-rank model to every cluster, and moves every row to the model that best explains its
+    observed entries, until none moves. `max_rounds=0` keeps the first labels.
+    """
+    from .estimators.sparse import SparseSubspaceClustering  # Estimators import this module.
+
+    check_scalar(max_rounds, "max_rounds", (int, np.integer), min_val=0)
+    data = _checked(X)
+    labels = SparseSubspaceClustering(n_clusters, **options).fit_predict(data)
+    labels, models = _reassign(data, labels, max_rounds)
+    return Completion(labels, _fill_clusters(data, labels, models))
+
+
+def _reassign(
+    X: np.ndarray, labels: np.ndarray, max_rounds: int
+) -> tuple[np.ndarray, dict[int, Factorisation]]:
+    """The final labels, and the models of those clusters that have not changed since their fit."""
+    clusters = np.unique(labels)
+    models: dict[int, Factorisation] = {}
+    misfits = np.empty((len(clusters), len(X)))
+    seen = {labels.tobytes()}
+    for _ in range(max_rounds):
+        for index, cluster in enumerate(clusters):
+            if cluster not in models:
+                models[cluster] = factorise(X[labels == cluster])
+                misfits[index] = models[cluster].misfit(X)
+        # A row of zeros lies in every subspace, so it has no reason to move.
+        moved = np.where(np.nan_to_num(X).any(axis=1), clusters[misfits.argmin(axis=0)], labels)
+        moved = moved.astype(labels.dtype)
+        if moved.tobytes() in seen or len(np.unique(moved)) < len(clusters):
+            break
+        seen.add(moved.tobytes())
+        for cluster in np.union1d(labels[moved != labels], moved[moved != labels]):
+            del models[cluster]
+        labels = moved
+    else:
+        if max_rounds:
+            message = f"Rows were still changing cluster after max_rounds={max_rounds}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return labels, models
+
+
+def _fill_clusters(
+    X: np.ndarray, labels: np.ndarray, models: dict[int, Factorisation]
+) -> np.ndarray:
+    filled = X.copy()
+    for cluster in np.unique(labels):
+        rows = labels == cluster
+        missing = np.isnan(X[rows])
+        if cluster != -1 and missing.any():
+            filled[rows] = np.where(
+                missing.all(axis=0), np.nan, _filled(X[rows], models.get(cluster))
+            )
+    left = np.isnan(filled)
+    if left.any():
+        filled[left] = _filled(X)[left]
+    return filled
+
+
+def _filled(X: np.ndarray, model: Factorisation | None = None) -> np.ndarray:
+    scores, loadings, _ = model or factorise(X)
+    return np.where(np.isnan(X), scores @ loadings.T, X)
+
+
+def _checked(X: ArrayLike) -> np.ndarray:
+    data = check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+    missing = np.isnan(data)
+    if missing.all():
+        raise ValueError("Every entry of X is missing.")
+    rows, columns = missing.all(axis=1).sum(), missing.all(axis=0).sum()
+    if rows or columns:
+        warnings.warn(
+            f"{rows} row(s) and {columns} column(s) of X have no observed entry, so they cannot "
+            "be recovered and are filled with zeros.",
+            stacklevel=3,
+        )
+    return data
