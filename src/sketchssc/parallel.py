@@ -1,0 +1,97 @@
+"""Runs blocks of work on threads, or on whichever joblib back end the caller has chosen."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from typing import Any
+
+import joblib
+import scipy.linalg  # noqa: F401  # Loads SciPy's BLAS, so that the controller finds it.
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+_SECONDS_BEFORE_PROGRESS = 3
+_worker = threading.local()
+_controller = cache(ThreadpoolController)
+_cores = cache(joblib.cpu_count)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Keep BLAS serial: its idle threads spin, which slows ours."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """`n_jobs` as joblib reads it, except that None means OMP_NUM_THREADS, or else every core."""
+    if getattr(_worker, "busy", False):
+        return 1
+    if n_jobs is None:
+        n_jobs = int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or -1)
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0: give a number of threads, or -1 for every core.")
+    return n_jobs if n_jobs > 0 else max(_cores() + 1 + n_jobs, 1)
+
+
+def slices(length: int, largest: int) -> list[slice]:
+    """Cut range(length) into the fewest nearly equal slices of at most `largest` items."""
+    count = max(-(-length // max(largest, 1)), 1)
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def map_blocks(
+    function: Callable[..., Any],
+    items: Sequence[Any],
+    n_jobs: int | None = None,
+    label: str = "",
+    shared: tuple[Any, ...] = (),
+    local: bool = False,
+) -> list[Any]:
+    """[function(item, *shared) for item in items], in parallel, with a progress bar if it is slow.
+
+    A distributed back end sends each array in `shared` to a worker only once. `local` work
+    shares the caller's memory, and so runs on threads whatever the back end.
+    """
+    return list(iterate_blocks(function, items, n_jobs, label, shared, local))
+
+
+def iterate_blocks(
+    function: Callable[..., Any],
+    items: Sequence[Any],
+    n_jobs: int | None = None,
+    label: str = "",
+    shared: tuple[Any, ...] = (),
+    local: bool = False,
+) -> Iterator[Any]:
+    """As `map_blocks`, yielding the results in order."""
+    with one_blas_thread(), _results(function, items, n_jobs, shared, local) as results:
+        yield from tqdm(
+            results, label, len(items), leave=False, unit="block", delay=_SECONDS_BEFORE_PROGRESS
+        )
+
+
+@contextmanager
+def _results(
+    function: Callable[..., Any],
+    items: Sequence[Any],
+    n_jobs: int | None,
+    shared: tuple[Any, ...],
+    local: bool,
+) -> Iterator[Iterable[Any]]:
+    backend, configured = get_active_backend(prefer="threads")
+    threads = min(thread_count(n_jobs), len(items))
+    if not (local or getattr(backend, "uses_threads", False)):
+        parallel = joblib.Parallel(n_jobs or configured or -1, return_as="generator")
+        yield parallel(joblib.delayed(function)(item, *shared) for item in items)
+    elif threads <= 1:
+        yield (function(item, *shared) for item in items)
+    else:
+        # joblib's own thread pool polls every 10 ms, which is longer than a small fit.
+        pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
+        try:
+            yield pool.map(lambda item: function(item, *shared), items)
+        finally:
+            pool.shutdown(cancel_futures=True)
