@@ -62,10 +62,7 @@ def make_sketched_nearby_subspaces(
             _gaussian_triangle(ambient_dim - redrawn, subspace_dim, rng),
         ]
     )
-    seen = rng.standard_normal((rows, len(shared)))
-    unseen = _gaussian_triangle(ambient_dim - len(shared), rows, rng)
-    factor = cholesky(seen @ seen.T + unseen.T @ unseen, lower=True)
-    rotation = solve_triangular(factor, seen, lower=True)
+    rotation = rotation_corner(rows, len(shared), ambient_dim, rng)
     bases = _redraw_blocks(shared, delta_prime, n_subspaces, rng)
     return _draw_points([rotation @ basis for basis in bases], n_points, rng)
 
@@ -106,6 +103,18 @@ def make_union_of_subspaces(
         lost = np.arange(ambient_dim) < round(missing * ambient_dim)
         X[rng.permuted(np.broadcast_to(lost, X.shape), axis=1)] = np.nan
     return Sample(X, np.repeat(np.arange(len(bases)), sizes), bases, clean)
+
+
+def rotation_corner(rows: int, columns: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """The top left corner of a uniformly random size x size rotation, at a cost free of `size`.
+
+    It is how a rotation sketch acts on data that span only `columns` dimensions.
+    """
+    if rows > columns:
+        return rotation_corner(columns, rows, size, rng).T
+    seen = rng.standard_normal((rows, columns))
+    unseen = _gaussian_triangle(size - columns, rows, rng)
+    return solve_triangular(cholesky(seen @ seen.T + unseen.T @ unseen), seen, trans="T")
 
 
 def _check_nearby(ambient_dim: int, delta_prime: int, n_subspaces: int, subspace_dim: int) -> None:
