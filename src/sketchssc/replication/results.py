@@ -1,0 +1,99 @@
+"""A notebook's view of one scale: its tables, figures and verdicts."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sketchssc.replication.tables import read_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RENDERED = "_rendered"  # Ends the name of whatever was made from rendered surfaces.
+_PUBLISHED = "published_"
+
+
+def drawing(name: str) -> Callable[..., "Figure"]:
+    """The `draw` of a module in `figures`."""
+    return import_module(f"sketchssc.replication.figures.{name}").draw
+
+
+def inputs_of(function: Callable[..., Any]) -> dict[str, bool]:
+    """The tables that a figure or claim names as parameters, and whether each is required."""
+    parameters = inspect.signature(function).parameters
+    return {name: parameter.default is parameter.empty for name, parameter in parameters.items()}
+
+
+@dataclass(frozen=True)
+class Results:
+    """The results of `scale` under the folder `root`. Names in `without` count as absent."""
+
+    root: str | Path = "."
+    scale: str = "paper"
+    without: Sequence[str] = ()
+
+    def path(self, name: str) -> Path:
+        """Where a table is kept. `published_NAME` is data/published/NAME.csv."""
+        if name.startswith(_PUBLISHED):
+            return Path(self.root, "data", "published", f"{name.removeprefix(_PUBLISHED)}.csv")
+        return Path(self.root, "data", "results", self.scale, f"{name}.parquet")
+
+    def has(self, name: str) -> bool:
+        """Whether the table is there."""
+        return name not in self.without and self.path(name).exists()
+
+    def table(self, name: str) -> pd.DataFrame:
+        """An experiment's table, or published values."""
+        if not self.has(name):
+            raise FileNotFoundError(
+                f"There is no {self.path(name)}. Run snakemake --cores all --config "
+                f"scale={self.scale}; docs/data.md says how to supply real data."
+            )
+        path = self.path(name)
+        return pd.read_csv(path) if path.suffix == ".csv" else read_table(path)
+
+    def figure(self, name: str, save: bool = False) -> "Figure":
+        """Draw a figure, and with `save` write it to figures/<scale>/ as PNG and PDF."""
+        from sketchssc.replication.figures._style import save_figure, styled
+
+        draw, suffix = drawing(name), ""
+        inputs: dict[str, Any] = {}
+        for table, required in inputs_of(draw).items():
+            if table == "faces":
+                inputs[table], rendered = self._faces()
+                suffix = RENDERED if rendered else suffix
+            elif not self.has(table) and self.has(table + RENDERED):
+                inputs[table], suffix = self.table(table + RENDERED), RENDERED
+            elif required or self.has(table):
+                inputs[table] = self.table(table)
+        with styled():
+            figure = draw(**inputs)
+            if save:
+                save_figure(figure, Path(self.root, "figures", self.scale, name + suffix))
+        return figure
+
+    def verdicts(self, figure: str | None = None) -> pd.DataFrame:
+        """The verdict on every claim, or on those that `figure` illustrates."""
+        from sketchssc.replication.verdicts import judge
+
+        return judge(self, figure)
+
+    def show(self, name: str, save: bool = False) -> None:
+        """In a notebook, display a figure and then its verdicts."""
+        from IPython.display import Image, Markdown, display
+
+        from sketchssc.replication.figures._style import to_png
+        from sketchssc.replication.verdicts import to_markdown
+
+        display(Image(to_png(self.figure(name, save))), Markdown(to_markdown(self.verdicts(name))))
+
+    def _faces(self) -> tuple[Any, bool]:
+        from sketchssc.replication.real_data import faces, why_unavailable
+
+        rendered = "faces" in self.without or why_unavailable("faces") is not None
+        return faces(rendered), rendered

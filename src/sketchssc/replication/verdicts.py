@@ -1,0 +1,154 @@
+"""Claims, the rules that judge them from tables, and the table of verdicts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, stdtrit
+
+from sketchssc.replication.config import module_names
+from sketchssc.replication.results import Results, inputs_of
+
+Verdict = Literal["replicated", "partly", "not replicated", "not tested"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. An exact value has none."""
+
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a claim's rule found. `note` says what `ours` measures, and anything else of note."""
+
+    verdict: Verdict
+    ours: Estimate | float = np.nan
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement, and the rule that judges it from the tables that its parameters name."""
+
+    where: str
+    statement: str
+    published: str
+    tolerance: str
+    figure: str
+    rule: Callable[..., Finding]
+
+
+def claim(
+    where: str, statement: str, *, published: str, tolerance: str, figure: str
+) -> Callable[[Callable[..., Finding]], Claim]:
+    """Make a rule a claim. `where` starts with "Paper, ", "Slides, " or "Ours, "."""
+    return lambda rule: Claim(where, statement, published, tolerance, figure, rule)
+
+
+def untested(where: str, statement: str, reason: str, figure: str = "") -> Claim:
+    """A claim that no experiment here can judge."""
+    return Claim(where, statement, "", "", figure, lambda: Finding("not tested", note=reason))
+
+
+def verdict(holds: Any, partly: Any = False) -> Verdict:
+    """The verdict on a claim that holds, or else holds in part, or else fails."""
+    return "replicated" if holds else "partly" if partly else "not replicated"
+
+
+def mean_of(values: ArrayLike) -> Estimate:
+    """The mean, with Student's interval."""
+    values = np.asarray(values, dtype=float)
+    if values.size < 2:
+        return Estimate(float(values.mean()))
+    margin = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / np.sqrt(values.size)
+    return Estimate(values.mean(), values.mean() - margin, values.mean() + margin)
+
+
+def proportion_of(successes: ArrayLike) -> Estimate:
+    """The fraction of true values, with the Clopper-Pearson interval."""
+    count, size = np.count_nonzero(successes), np.size(successes)
+    low = betaincinv(count, size - count + 1, 0.025) if count else 0.0
+    high = betaincinv(count + 1, size - count, 0.975) if count < size else 1.0
+    return Estimate(count / size, low, high)
+
+
+def judge(results: Results, figure: str | None = None) -> pd.DataFrame:
+    """A row for each claim. Rendered surfaces never decide a claim about real faces."""
+    modules = (import_module(f"sketchssc.replication.claims.{m}") for m in module_names("claims"))
+    claims = [
+        item for module in modules for item in vars(module).values() if isinstance(item, Claim)
+    ]
+    rows = []
+    for item in claims:
+        if figure in (None, item.figure):
+            finding = _find(item, results)
+            ours = finding.ours if isinstance(finding.ours, Estimate) else Estimate(finding.ours)
+            rows.append(
+                {
+                    "where": item.where,
+                    "claim": item.statement,
+                    "published": item.published,
+                    "ours": float(ours.value),
+                    "low": float(ours.low),
+                    "high": float(ours.high),
+                    "tolerance": item.tolerance,
+                    "verdict": finding.verdict,
+                    "note": finding.note,
+                    "figure": item.figure,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _find(item: Claim, results: Results) -> Finding:
+    inputs = inputs_of(item.rule)
+    if absent := [name for name, required in inputs.items() if required and not results.has(name)]:
+        return Finding("not tested", note=f"This run has no table {absent[0]}.")
+    tables = {name: results.table(name) for name in inputs if results.has(name)}
+    try:
+        return item.rule(**tables)
+    except OffGrid as error:
+        return Finding("not tested", note=str(error))
+
+
+class OffGrid(LookupError):
+    """The table lacks the rows that a claim is about."""
+
+
+def select(table: pd.DataFrame, query: str) -> pd.DataFrame:
+    """The rows that match a pandas query. If the grid has none, the claim is not tested."""
+    rows = table.query(query)
+    if rows.empty:
+        raise OffGrid(f"The grid has no rows with {query}.")
+    return rows
+
+
+def to_markdown(verdicts: pd.DataFrame) -> str:
+    """The verdicts as a Markdown table."""
+    lines = [
+        "| Where | Claim | Published | Ours [95% interval] | Tolerance | Verdict |",
+        "|---" * 6 + "|",
+    ]
+    for row in verdicts.to_dict("records"):
+        ours = "" if np.isnan(row["ours"]) else f"**{row['ours']:.4g}**"
+        if not np.isnan(row["low"]):
+            ours += f" [{row['low']:.4g}, {row['high']:.4g}]"
+        ours = "<br>".join(filter(None, [ours, row["note"]]))
+        cells = (
+            row["where"],
+            row["claim"],
+            row["published"],
+            ours,
+            row["tolerance"],
+            f"**{row['verdict']}**",
+        )
+        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+    return "\n".join(lines)

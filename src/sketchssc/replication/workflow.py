@@ -1,0 +1,93 @@
+"""Works out, for the Snakefile, which tables and figures a configuration asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sketchssc.replication.config import Experiment, digest, load_experiments, module_names
+from sketchssc.replication.real_data import why_unavailable
+from sketchssc.replication.results import RENDERED, Results, drawing, inputs_of
+from sketchssc.replication.shards import pending_shards, published_rows
+from sketchssc.replication.sources import source_files
+
+
+@dataclass(frozen=True)
+class TableJob:
+    """A table to compute. `shards` maps each pending shard to a hash of its work."""
+
+    experiment: Experiment
+    path: Path
+    shards: dict[int, str]
+    sources: list[str]
+
+
+@dataclass(frozen=True)
+class FigureJob:
+    """A figure to draw."""
+
+    notebook: str
+    inputs: list[str]
+
+
+class Workflow:
+    """The jobs of one run, by the name of their output, and what to tell the user at its end."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        experiments = load_experiments(config)
+        self.scale: str = config["scale"]
+        self.results = Results(".", self.scale)
+        self.tables: dict[str, TableJob] = {}
+        self.figures: dict[str, FigureJob] = {}
+        self.present: list[str] = []
+        self.notices: dict[str, str] = {}
+        for experiment in experiments.values():
+            self._plan_table(experiment)
+        every = [name + end for name in module_names("experiments") for end in ("", RENDERED)]
+        self.without = sorted(set(every) - set(self.present))
+        for name in module_names("figures"):
+            self._plan_figure(name)
+
+    def _lacks(self, data: str | None) -> bool:
+        reason = why_unavailable(data) if data else None
+        if reason and data == "hopkins":
+            self.notices[reason] = "The Hopkins 155 experiment was left out."
+        elif reason:
+            self.notices[reason] = (
+                f"Results named *{RENDERED} show rendered surfaces in place of faces, and those "
+                "that need Extended Yale B itself were left out."
+            )
+        return reason is not None
+
+    def _plan_table(self, experiment: Experiment) -> None:
+        name = experiment.name
+        published = published_rows(experiment, self.results.path(name))
+        if published is not None and published.attrs["settings"] == experiment.settings:
+            self.present.append(name)
+            return
+        if self._lacks(experiment.data):
+            if experiment.data != "faces":
+                return
+            name, published = name + RENDERED, None
+        shards = {
+            index: digest([list(experiment.axes), experiment.sweeps, tasks])
+            for index, tasks in pending_shards(experiment, published).items()
+        }
+        sources = source_files(experiment.module.__name__)
+        self.tables[name] = TableJob(experiment, self.results.path(name), shards, sources)
+        self.present.append(name)
+
+    def _plan_figure(self, name: str) -> None:
+        draw, suffix = drawing(name), ""
+        inputs = source_files(draw.__module__)
+        for table, required in inputs_of(draw).items():
+            if table == "faces":
+                suffix = RENDERED if self._lacks("faces") else suffix
+            elif table + RENDERED in self.present:
+                inputs.append(str(self.results.path(table + RENDERED)))
+                suffix = RENDERED
+            elif table not in self.without:
+                inputs.append(str(self.results.path(table)))
+            elif required:
+                return
+        self.figures[name + suffix] = FigureJob(f"notebooks/{name}.ipynb", inputs)
