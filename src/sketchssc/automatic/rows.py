@@ -1,0 +1,53 @@
+"""Reading rows of a dense, memory-mapped or sparse matrix, a block at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.random_projection import SparseRandomProjection
+
+# Data with more features than this is sketched down to this many.
+MAX_FEATURES = 2048
+_BLOCK_ENTRIES = 2**21
+
+
+def blocks(X: Any, rows: np.ndarray) -> Iterator[tuple[slice, Any]]:
+    """Float copies of the given rows, each with its place among them. Sparse rows stay sparse."""
+    width = min(X.shape[1], MAX_FEATURES) if sparse.issparse(X) else X.shape[1]
+    step = max(_BLOCK_ENTRIES // max(width, 64), 1)
+    for start in range(0, len(rows), step):
+        place = slice(start, start + step)
+        yield place, X[rows[place]].astype(float)
+
+
+def dense(block: Any) -> np.ndarray:
+    return block.toarray() if sparse.issparse(block) else block
+
+
+def zero_filled(block: Any) -> Any:
+    """The block, with NaN set to zero in place."""
+    np.nan_to_num(block.data if sparse.issparse(block) else block, copy=False)
+    return block
+
+
+class Reader:
+    """Turns rows into dense arrays of at most `MAX_FEATURES` columns.
+
+    Wider data goes through a sparse random projection, which costs a few operations for each
+    stored entry and counts a missing entry as zero.
+    """
+
+    def __init__(self, n_features: int, seed: int) -> None:
+        self.sketch = None
+        if n_features > MAX_FEATURES:
+            projection = SparseRandomProjection(
+                MAX_FEATURES, density=8 / MAX_FEATURES, random_state=seed
+            )
+            self.sketch = projection.fit(sparse.csr_array((1, n_features))).components_.T.tocsr()
+
+    def reduce(self, block: Any) -> np.ndarray:
+        return dense(block if self.sketch is None else zero_filled(block) @ self.sketch)
+
+    def read(self, X: Any, rows: np.ndarray) -> np.ndarray:
+        return np.vstack([self.reduce(block) for _, block in blocks(X, rows)])
