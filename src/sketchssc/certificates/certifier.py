@@ -1,0 +1,106 @@
+"""Certificates of subspace detection for corrupted copies of known clean points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, gen_batches
+
+from sketchssc.certificates.dual import dual_directions, unit_rows
+from sketchssc.certificates.groups import group_numbers, zero_filled
+from sketchssc.certificates.inradii import Method, inradius, span
+from sketchssc.certificates.intervals import Interval, projected_interval, unprojected_interval
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """What the two theorems say of one matrix at one `lam`.
+
+    The incoherences have an entry for each subspace, in the sorted order of the labels. They
+    depend on `lam`, so the intervals vouch for this `lam` and for no other value in them.
+    """
+
+    lam: float
+    noise: float
+    noise_inside: float
+    unprojected_incoherence: np.ndarray
+    projected_incoherence: np.ndarray
+    unprojected: Interval
+    projected: Interval
+
+    @property
+    def certified(self) -> bool:
+        """Whether either theorem proves subspace detection at `lam`."""
+        return self.lam in self.unprojected or self.lam in self.projected
+
+
+class Certifier:
+    """The geometry of `clean` points of unit length, computed once for any number of corruptions.
+
+    Each subspace is the span of the points with one label. `method` is that of `inradius`.
+    `bases`, `inradii` and `exact` have an entry for each subspace, in the labels' sorted order.
+    """
+
+    def __init__(self, clean: ArrayLike, labels: ArrayLike, method: Method = "auto") -> None:
+        self.clean = check_array(clean, dtype=np.float64, copy=True, input_name="clean")
+        if np.abs(np.linalg.norm(self.clean, axis=1) - 1).max() > 1e-10:
+            raise ValueError("The clean points must have unit length, to float64 precision.")
+        self.groups = group_numbers(labels, len(self.clean))
+        members = [self.clean[self.groups == group] for group in np.unique(self.groups)]
+        self.bases = [span(points) for points in members]
+        found = [
+            inradius(points @ basis, method)
+            for points, basis in zip(members, self.bases, strict=True)
+        ]
+        self.inradii = np.array([radius.value for radius in found])
+        self.exact = np.array([radius.exact for radius in found])
+
+    def candidates(self, X: ArrayLike) -> Interval:
+        """A range outside which no lambda is certified for `X`. It costs no lasso.
+
+        Its lower end is that of both theorems, and just above it a certificate is likeliest.
+        """
+        noise, inside = self._noise(zero_filled(X))
+        first = unprojected_interval(self.inradii, 0, noise)
+        second = projected_interval(self.inradii, 0, noise, inside)
+        return Interval(first.low, max(first.high, second.high))
+
+    def certify(self, X: ArrayLike, lam: float) -> Certificate:
+        """Apply both theorems to LS-SSC at `lam` on `X`, the corrupted points. NaN counts as zero.
+
+        A subspace's incoherence is the largest |inner product| of a dual direction of its points
+        with a clean point of another. Wang and Xu first project the direction on the subspace.
+        """
+        points = zero_filled(X)
+        noise, inside = self._noise(points)
+        directions = dual_directions(points, self.groups, lam)
+        unprojected, projected = np.zeros((2, len(self.bases)))
+        for group, basis in enumerate(self.bases):
+            own, others = directions[self.groups == group], self.clean[self.groups != group]
+            unprojected[group] = _largest_product(own, others)
+            projected[group] = _largest_product(unit_rows(own @ basis), others @ basis)
+        return Certificate(
+            lam,
+            noise,
+            inside,
+            unprojected,
+            projected,
+            unprojected_interval(self.inradii, unprojected, noise),
+            projected_interval(self.inradii, projected, noise, inside),
+        )
+
+    def _noise(self, points: np.ndarray) -> tuple[float, float]:
+        """The largest norm of a point's noise, and of its projection on any of the subspaces."""
+        if points.shape != self.clean.shape:
+            raise ValueError(
+                f"X has shape {points.shape}, and the clean points {self.clean.shape}."
+            )
+        noise = points - self.clean
+        inside = max(np.linalg.norm(noise @ basis, axis=1).max() for basis in self.bases)
+        return float(np.linalg.norm(noise, axis=1).max()), float(inside)
+
+
+def _largest_product(first: np.ndarray, second: np.ndarray) -> float:
+    return max(
+        np.abs(first[rows] @ second.T).max(initial=0) for rows in gen_batches(len(first), 128)
+    )

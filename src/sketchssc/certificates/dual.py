@@ -1,0 +1,38 @@
+"""The directions of the lasso's dual solutions, within each subspace."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sketchssc.representation import self_representation
+from sketchssc.certificates.groups import group_numbers, zero_filled
+
+_LARGEST_PENALTY = 1e8
+
+
+def dual_directions(X: ArrayLike, labels: ArrayLike, lam: float) -> np.ndarray:
+    """Each point's dual direction, as the rows of an array shaped like `X`. NaN counts as zero.
+
+    With A the other points that share x's label, the dual of min |c|_1 + lam/2 |x - c A|^2 is
+    max <x, v> - |v|^2 / (2 lam) subject to |A v|_inf <= 1. Its solution is lam times the residual,
+    and the direction is that at unit length. A zero point has a zero direction.
+    """
+    residuals = zero_filled(X)
+    if not (lam > 0 and lam * np.square(residuals).sum(axis=1).max() <= _LARGEST_PENALTY):
+        raise ValueError(
+            f"lam must be positive, and at most {_LARGEST_PENALTY:g} over the largest squared norm "
+            f"of a point, not {lam}. Beyond that, rounding decides the residual's direction."
+        )
+    groups = group_numbers(labels, len(residuals))
+    for group in np.flatnonzero(np.bincount(groups) > 1):
+        points = residuals[groups == group]
+        solution = self_representation(points, lam=lam, solver="homotopy")
+        if not np.all(solution.converged):
+            raise RuntimeError(f"The lasso did not converge at lam = {lam}: no dual is known.")
+        residuals[groups == group] = points - solution.coef @ points
+    return unit_rows(residuals)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """The rows at unit length, however short they are. Zero rows stay zero."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)

@@ -1,0 +1,62 @@
+"""The two ranges of lambda on which detection is proved. docs/certificates.md has the proofs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The open interval from `low` to `high`. It supports `in`, and is false when empty."""
+
+    low: float
+    high: float
+
+    def __contains__(self, lam: float) -> bool:
+        return bool(self.low < lam < self.high)
+
+    def __bool__(self) -> bool:
+        return bool(self.low < self.high)
+
+
+def unprojected_interval(inradius: ArrayLike, incoherence: ArrayLike, noise: float) -> Interval:
+    """The range of lambda for the slides' incoherence mu, inradius r and noise norm delta:
+
+        1 / (r - 2 delta - delta^2) < lambda < (r - mu - 2 delta) / (delta (1 + r) (mu + delta))
+
+    r and mu are numbers, or list one for each subspace; then the ranges are intersected.
+    """
+    r, mu = _checked(inradius, incoherence, noise)
+    return _interval(r, noise, r - mu - 2 * noise, noise * (1 + r) * (mu + noise))
+
+
+def projected_interval(
+    inradius: ArrayLike, incoherence: ArrayLike, noise: float, noise_inside: float
+) -> Interval:
+    """Wang and Xu's range, for their projected incoherence mu. Its lower end is the same, and
+
+        lambda < (r - mu - 2 delta_1) / (delta (1 + delta) (2 + r - delta_1))
+
+    where delta_1, `noise_inside`, bounds the part of any point's noise in any subspace.
+    """
+    r, mu = _checked(inradius, incoherence, noise, noise_inside)
+    cost = noise * (1 + noise) * (2 + r - noise_inside)
+    return _interval(r, noise, r - mu - 2 * noise_inside, cost)
+
+
+def _checked(inradius: ArrayLike, incoherence: ArrayLike, *noise: float) -> list[np.ndarray]:
+    r, mu = np.atleast_1d(inradius), np.atleast_1d(incoherence)
+    if not all(np.all(np.greater_equal(value, 0)) for value in (r, mu, noise)):
+        raise ValueError("The inradius, incoherence and noise must be numbers of at least 0.")
+    if r.max() > 1 + 1e-6:
+        raise ValueError(f"Unit points have an inradius of at most 1, not {r.max()}.")
+    return [r, mu]
+
+
+def _interval(r: np.ndarray, noise: float, room: np.ndarray, cost: np.ndarray) -> Interval:
+    nearest = float(r.min() - 2 * noise - noise**2)
+    low = 1 / nearest if nearest > 0 else np.inf
+    if room.min() <= 0:
+        return Interval(low, 0.0)
+    return Interval(low, float((room / cost).min()) if noise else np.inf)
