@@ -113,7 +113,6 @@ def _add_method(parser: argparse.ArgumentParser) -> None:
     )
     add("--sketch", type=_at_least(1), metavar="N", help="first sketch to N random features")
     add("--seed", type=_at_least(0), default=0, metavar="N", help="default: 0")
-    add("--jobs", type=_at_least(1), metavar="N", help="threads (default: all cores)")
     add("--subspace-dim", type=_at_least(1), metavar="R", help="minimal: the dimension r")
     add("--lam", type=float, help="ssc: the weight of the fit; inf asks for an exact fit")
     add("--alpha", type=float, help="ssc: that weight, relative to the least useful one")

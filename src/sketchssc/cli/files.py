@@ -18,7 +18,7 @@ def whole_or_absent(path: Path) -> Iterator[Path]:
 
 def check_output(path: Path, option: str, suffixes: Sequence[str], source: Path) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
-    if path.exists() and path.samefile(source):
+    if path.exists() and source.exists() and path.samefile(source):
         problem = "is the input, which is never overwritten"
     elif path.suffix.lower() not in suffixes:
         problem = f"must end in one of {', '.join(suffixes)}"

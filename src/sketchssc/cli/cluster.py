@@ -1,0 +1,179 @@
+"""`sketchssc cluster`: read a file, fit an estimator, and write what it found."""
+
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import sketchssc
+
+from .files import check_output, whole_or_absent
+from .outputs import TABLES, write_table
+from .reading import read_samples
+from .reading.numbers import MISSING
+from .reading.table import Samples, check_memory
+
+OUTPUTS = {  # The end of the default name, and the formats.
+    "out": ("_clusters.csv", TABLES),
+    "plot": ("_clusters.png", (".png", ".pdf", ".svg")),
+    "completed": ("_completed.csv", (*TABLES, ".npy")),
+}
+METHODS = {  # The estimator, the options that it needs, and the others that it takes.
+    "auto": ("AutoSubspaceClustering", (), ()),
+    "ssc": (
+        "SparseSubspaceClustering",
+        ("clusters",),
+        ("lam", "alpha", "affine", "sparse_errors", "solver"),
+    ),
+    "minimal": ("MinimalSketchClustering", ("clusters", "subspace_dim"), ("subspace_dim",)),
+}
+MOST_NOTES = 12
+
+
+def run(options: Namespace) -> int:
+    settings = _settings(options)
+    paths = _output_paths(options)
+    samples = read_samples(options.file, options)
+    _report_input(options.file, samples)
+    _check_job(samples, options)
+
+    X = samples.X
+    if options.sketch:
+        X = sketchssc.RotationSketch(options.sketch, random_state=options.seed).fit_transform(X)
+        print(f"Sketched to {options.sketch} features.")
+    if options.method == "ssc":
+        X = _in_memory(X, "Give --sketch, or use --method auto.")
+    estimator = getattr(sketchssc, METHODS[options.method][0])
+    model = estimator(options.clusters, random_state=options.seed, **settings).fit(X)
+    residuals = _residuals(model, X)
+    _report_result(model, samples)
+
+    # No output takes its place until all are ready.
+    with ExitStack() as stack:
+        drafts = {name: stack.enter_context(whole_or_absent(path)) for name, path in paths.items()}
+        ids = samples.ids or range(1, len(residuals) + 1)
+        write_table(
+            drafts["out"], [("id", ids), ("cluster", model.labels_), ("residual", residuals)]
+        )
+        if "plot" in drafts:
+            from .plot import draw
+
+            draw(drafts["plot"], model, residuals)
+        if "completed" in drafts:
+            _write_completed(drafts["completed"], samples, model.labels_)
+    print(f"Wrote {', '.join(map(str, paths.values()))}.")
+    return 0
+
+
+def _settings(options: Namespace) -> dict[str, Any]:
+    """The chosen estimator's own arguments. An option that would do nothing is refused."""
+    _, needs, takes = METHODS[options.method]
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    for name in needs:
+        if name not in given:
+            raise ValueError(f"--method {options.method} needs --{name.replace('_', '-')}")
+    for method, (_, _, own) in METHODS.items():
+        for name in own:
+            if name in given and name not in takes:
+                raise ValueError(f"--{name.replace('_', '-')} is an option of --method {method}")
+    return {name: given[name] for name in takes if name in given}
+
+
+def _output_paths(options: Namespace) -> dict[str, Path]:
+    paths: dict[str, Path] = {}
+    for name, (ending, suffixes) in OUTPUTS.items():
+        given = getattr(options, name)
+        if given is None and name != "out":
+            continue
+        path = Path(given or options.file.absolute().stem + ending)
+        check_output(path, f"--{name}", suffixes, options.file)
+        if path.resolve() in [other.resolve() for other in paths.values()]:
+            raise ValueError(f"two outputs are named {path}; give --{name} another path")
+        paths[name] = path
+    return paths
+
+
+def _check_job(samples: Samples, options: Namespace) -> None:
+    count, width = samples.X.shape
+    if (options.clusters or 1) > count:
+        raise ValueError(f"--clusters {options.clusters} is more than the {count} samples")
+    if samples.n_missing and (options.sketch or options.method == "minimal"):
+        option = "--sketch" if options.sketch else "--method minimal"
+        raise ValueError(f"{option} takes no missing values; leave it out")
+    if options.sketch:
+        if options.sketch > width:
+            raise ValueError(f"--sketch {options.sketch} is more than the {width} features")
+        check_memory(8 * options.sketch * (width + count), "Give a smaller --sketch.")
+    if options.completed is not None:
+        check_memory(32 * count * width, "Leave out --completed.")
+
+
+def _in_memory(X: Any, advice: str) -> np.ndarray:
+    check_memory(24 * X.shape[0] * X.shape[1], advice)
+    return X.toarray() if sparse.issparse(X) else np.asarray(X)
+
+
+def _residuals(model: Any, X: Any) -> np.ndarray:
+    if hasattr(model, "residuals_"):
+        return model.residuals_
+    if model.labels_.max() < 0:
+        raise ValueError("no sample could be placed in a cluster; try --method auto")
+    from ..subspaces import fit_subspaces
+
+    subspaces = fit_subspaces(X, model.labels_, getattr(model, "affine", False))
+    return subspaces.residuals(X, model.labels_)
+
+
+def _write_completed(path: Path, samples: Samples, labels: np.ndarray) -> None:
+    filled = _in_memory(samples.X, "Leave out --completed.")
+    if samples.n_missing:
+        from ..completion import complete_clusters
+
+        filled = complete_clusters(filled, labels)
+    if path.suffix.lower() == ".npy":
+        with path.open("wb") as file:
+            np.save(file, filled)
+        return
+    names = samples.names or [f"x{j + 1}" for j in range(filled.shape[1])]
+    ids = [("id", samples.ids)] if samples.ids else []
+    write_table(path, [*ids, *zip(names, filled.T, strict=True)])
+
+
+def _report_input(path: Path, samples: Samples) -> None:
+    count, width = samples.X.shape
+    missing = f"; {samples.n_missing:,} values are missing" if samples.n_missing else ""
+    print(f"Read {count:,} samples of {width:,} features from {path}{missing}.", flush=True)
+    for note in samples.notes[:MOST_NOTES]:
+        print(f"  {note}", flush=True)
+    if len(samples.notes) > MOST_NOTES:
+        print(f"  and {len(samples.notes) - MOST_NOTES} more notes")
+
+
+def _report_result(model: Any, samples: Samples) -> None:
+    from ..metrics import clustering_accuracy
+
+    sizes = np.bincount(model.labels_[model.labels_ >= 0])
+    print(f"{type(model).__name__} found {len(sizes)} cluster{'s' * (len(sizes) != 1)}.")
+    facts = {"sizes": sizes, "dimensions": getattr(model, "dimensions_", None)}
+    facts |= {"lam": getattr(model, "lam_", None), **getattr(model, "choice_", {})}
+    for name, value in facts.items():
+        if value is not None:
+            print(f"  {name.replace('_', ' ')}: {_brief(value)}")
+    if samples.labels is not None:
+        known = np.array([label.lower() not in MISSING for label in samples.labels])
+        if known.any():
+            accuracy = clustering_accuracy(np.array(samples.labels)[known], model.labels_[known])
+            print(f"Accuracy on the {known.sum():,} samples with true labels: {accuracy:.2%}.")
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        if value.size > 50:
+            return f"{value.min():.3g} to {value.max():.3g}"
+        return ", ".join(map(_brief, value.ravel().tolist()))
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,119 @@
+"""`sketchssc cluster`, from a file to its outputs."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from sketchssc.cli import main
+from sketchssc.datasets.synthetic import make_union_of_subspaces
+from sketchssc.metrics import clustering_accuracy
+
+SAMPLE = make_union_of_subspaces(12, 2, 30, n_subspaces=3, random_state=0)
+ORDER = np.random.default_rng(0).permutation(90)
+X, TRUTH = SAMPLE.X[ORDER], SAMPLE.labels[ORDER]
+IDS = ["007", "=1+1", "-3", "a, b", *(f"plot {i}" for i in range(86))]
+
+
+def save(name, values):
+    frame = pd.DataFrame(values, index=pd.Index(IDS, name="site")).add_prefix("band")
+    frame.assign(kind=np.array(list("abc"))[TRUTH]).to_csv(name)
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save("data.csv", X)
+
+
+def test_defaults(capsys):
+    assert main(["cluster", "data.csv", "--label-column", "kind"]) == 0
+    first = Path("data_clusters.csv").read_bytes()
+    result = pd.read_csv("data_clusters.csv", dtype={"id": str})
+    assert list(result) == ["id", "cluster", "residual"]
+    assert list(result.id) == ["007", "'=1+1", *IDS[2:]]
+    assert clustering_accuracy(TRUTH, result.cluster) == 1
+    assert result.residual.max() < 1e-6
+    report = capsys.readouterr().out
+    for fact in ("90 samples of 12 features", "3 clusters", "dimensions: 2, 2, 2", "100.00%"):
+        assert fact in report
+
+    assert main(["cluster", "data.csv"]) == 0
+    assert Path("data_clusters.csv").read_bytes() == first
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--method ssc --lam inf --plot ssc.svg",
+        "--method ssc --sketch 8",
+        "--method minimal --subspace-dim 2 --plot minimal.svg",
+    ],
+)
+def test_other_methods(options):
+    assert main(["cluster", "data.csv", "-k", "3", "-o", "out.parquet", *options.split()]) == 0
+    result = pd.read_parquet("out.parquet")
+    assert list(result.id) == IDS
+    assert clustering_accuracy(TRUTH, result.cluster) == 1
+    assert result.residual.max() < 1e-6
+
+
+def test_completed_and_plot():
+    holes = np.random.default_rng(1).random(X.shape) < 0.1
+    save("data.csv", np.where(holes, np.nan, X))
+    assert main(["cluster", "data.csv", "-k", "3", "--completed", "--plot"]) == 0
+    filled = pd.read_csv("data_completed.csv", index_col="id")
+    assert list(filled) == [f"band{j}" for j in range(12)]
+    np.testing.assert_allclose(filled.to_numpy()[~holes], X[~holes], rtol=1e-10)
+    np.testing.assert_allclose(filled, X, atol=1e-3)
+    with Image.open("data_clusters.png") as image:
+        assert np.asarray(image.convert("L")).min() == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent.csv", "no such file"),
+        ("data.csv -k 91", "more than the 90 samples"),
+        ("data.csv --sketch 13", "more than the 12 features"),
+        ("data.csv --out data.csv", "is the input"),
+        ("data.csv --completed link.csv", "is the input"),
+        ("data.csv --out a.csv --completed ./a.csv", "two outputs"),
+        ("data.csv --out absent/a.csv", "does not exist"),
+        ("data.csv --plot a.bmp", ".png"),
+        ("data.csv --method ssc", "needs --clusters"),
+        ("data.csv --affine", "--method ssc"),
+        ("data.csv --method ssc -k 3 --lam -1", "lam"),
+        ("data.csv --id-column nowhere", "'site'"),
+    ],
+)
+def test_error_is_one_line_and_writes_nothing(arguments, cause, capsys):
+    Path("link.csv").symlink_to("data.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(["cluster", *arguments.split()]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_interruption_leaves_the_earlier_output(monkeypatch):
+    def interrupt(path, *_):
+        path.write_text("half a figure")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sketchssc.cli.plot.draw", interrupt)
+    Path("out.csv").write_text("earlier")
+    assert main(["cluster", "data.csv", "-k", "3", "-o", "out.csv", "--plot"]) == 130
+    assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "out.csv"]
+    assert Path("out.csv").read_text() == "earlier"
+
+
+def test_help_imports_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "sketchssc", "cluster", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--clusters" in result.stdout
+    assert "argparse" in result.stderr and "numpy" not in result.stderr
