@@ -16,6 +16,7 @@ from sketchssc.geometry import (
     subspace_affinity,
 )
 from sketchssc.geometry import partial_coordinate_discrepancy as discrepancy
+from sketchssc.replication.pairs import degenerate_bases, example_3
 
 
 def rational_rank(matrix):
@@ -40,19 +41,6 @@ def rational_discrepancy(first, second):
     return differing / len(subsets)
 
 
-def degenerate_bases(seed, count):
-    """Sparse integer bases that share most entries, so that restrictions agree and lose rank."""
-    rng = np.random.default_rng(seed)
-    shape = rng.integers(4, 8), rng.integers(1, 4)
-    shared = rng.integers(-2, 3, shape) * (rng.random(shape) < 0.5)
-    bases = []
-    while len(bases) < count:
-        basis = np.where(rng.random(shape) < 0.15, rng.integers(-2, 3, shape), shared)
-        if rational_rank(basis) == shape[1]:
-            bases.append(basis)
-    return bases
-
-
 def test_example_1_is_exactly_four_sixths_and_a_plain_number():
     value = discrepancy([1, 1, 1, 1], [1, 1, -1, -1])
     assert value == 4 / 6 and isinstance(value, float) and f"{value:.2f}" == "0.67"
@@ -61,7 +49,7 @@ def test_example_1_is_exactly_four_sixths_and_a_plain_number():
 
 @pytest.mark.parametrize("seed", range(40))
 def test_agrees_with_exact_arithmetic_in_any_basis_and_at_any_row_scales(seed):
-    first, second = degenerate_bases(seed, 2)
+    first, second = degenerate_bases(2, np.random.default_rng(seed))
     expected = rational_discrepancy(first, second)
     rng = np.random.default_rng(seed)
     dim = first.shape[1]
@@ -78,7 +66,7 @@ def test_agrees_with_exact_arithmetic_in_any_basis_and_at_any_row_scales(seed):
 @pytest.mark.parametrize("distance", [discrepancy, principal_angle_distance])
 def test_metric_axioms(distance):
     for seed in range(60):
-        a, b, c = degenerate_bases(seed, 3)
+        a, b, c = degenerate_bases(3, np.random.default_rng(seed))
         same = rational_rank(np.hstack([a, b])) == a.shape[1]
         assert (distance(a, b) < 1e-12) == same
         assert distance(a, b) == pytest.approx(distance(b, a), abs=1e-12)
@@ -105,11 +93,15 @@ def test_sampled_intervals_cover_the_truth():
     assert (copy, copy.interval, copy.exact) == (values[0], values[0].interval, False)
 
 
-def test_zero_rows_do_not_stop_an_exact_count():
-    first, second = np.zeros((2, 10_000, 2))
-    first[:4], second[:4] = np.vstack([np.eye(2), np.eye(2)]), np.vstack([np.eye(2), -np.eye(2)])
-    value = discrepancy(first, second)
-    assert value.exact and value == 2 * 9_998 / comb(10_000, 3)
+@pytest.mark.parametrize(("ambient_dim", "dim"), [(10, 1), (10, 5), (12, 3), (10_000, 5)])
+def test_example_3_is_counted_exactly_however_many_zero_rows(ambient_dim, dim):
+    # Inclusion and exclusion over the pairs of rows (i, r + i) that a subset holds.
+    count = sum(
+        (-1) ** (j + 1) * comb(dim, j) * comb(ambient_dim - 2 * j, dim + 1 - 2 * j)
+        for j in range(1, (dim + 1) // 2 + 1)
+    )
+    value = discrepancy(*example_3(ambient_dim, dim))
+    assert value.exact and value == count / comb(ambient_dim, dim + 1)
 
 
 def test_largest_dimensions():

@@ -60,7 +60,7 @@ class MinimalSketchClustering(ClusterMixin, BaseEstimator):
         random_state: Any = None,
         *,
         tol: float = 1e-4,
-        max_draws: int = 10_000_000,
+        max_draws: int = 20_000_000,
     ) -> None:
         self.n_clusters = n_clusters
         self.subspace_dim = subspace_dim
@@ -150,6 +150,8 @@ class MinimalSketchClustering(ClusterMixin, BaseEstimator):
     def _membership(self, points: np.ndarray, dtype: np.dtype) -> np.ndarray:
         """Whether each point (row) lies in each subspace (column). Zero rows lie in none."""
         rounding = float(np.finfo(dtype).eps) if dtype == np.float32 else 0.0
+        if self._sketch is not None:
+            rounding *= 32  # The sketch's long sums are rounded too.
         holds = np.zeros((len(points), len(self._subspaces)), dtype=bool)
         for k, (basis, band) in enumerate(self._subspaces):
             holds[:, k] = distances(points, basis) <= max(band, rounding)
@@ -165,10 +167,10 @@ class MinimalSketchClustering(ClusterMixin, BaseEstimator):
         weights = np.zeros((len(points), len(bases), self.subspace_dim))
         for k, inside in enumerate(holds.T):
             weights[inside, k] = np.linalg.qr(points[inside] @ bases[k])[0] / lengths[inside, None]
-        weights = weights.reshape(len(points), -1)
-        spans = np.zeros((X.shape[1], weights.shape[1]))
+        stacked = weights.reshape(len(points), -1)
+        spans = np.zeros((X.shape[1], stacked.shape[1]))
         for rows in gen_batches(len(points), max(1, 2**23 // X.shape[1])):
-            spans += (weights[rows].T @ X[rows]).T
+            spans += (stacked[rows].T @ X[rows]).T
         return [np.linalg.qr(span)[0] for span in np.hsplit(spans, len(bases))]
 
     def _explain(self, holders: np.ndarray) -> None:
