@@ -156,6 +156,21 @@ def test_a_column_named_label_is_never_a_feature(read):
     assert samples.labels == ["1", "2", "3"] * 10
 
 
+def test_a_grid_that_starts_at_whole_numbers_has_no_header(read):
+    t = np.linspace(0, 1, 200)
+    lines = np.r_[np.c_[t, t + 1], np.c_[t, 3 - t]]
+    samples = read(pd.DataFrame(lines).to_csv(header=False, index=False))
+    np.testing.assert_array_equal(samples.X, lines)
+
+
+@pytest.mark.parametrize("ids", [np.arange(30) * 7 % 37, np.arange(30) * 7 % 37 * 9001])
+def test_ids_beside_whole_numbered_features(read, ids):
+    counts = np.random.default_rng(0).integers(20, size=(30, 8))
+    text = pd.DataFrame(counts, index=ids).to_csv(header=False)
+    with pytest.raises(ValueError, match="--id-column 1"):
+        read(text)
+
+
 def test_other_encodings_take_an_option(read):
     with pytest.raises(ValueError, match="--encoding"):
         read(CLEAN, encoding="utf-16")

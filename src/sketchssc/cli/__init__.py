@@ -1,5 +1,7 @@
 """The `sketchssc` command. Libraries are imported only once the arguments are understood."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,6 +13,10 @@ from .arguments import parse
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Every error and warning takes one line."""
     options = parse(argv)
+    if argv is None:
+        # The process is ours. Collecting garbage during imports and at exit slows a small job.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)

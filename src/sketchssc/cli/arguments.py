@@ -98,7 +98,13 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     add("--skip-rows", type=_at_least(0), default=0, metavar="N", help="lines to skip at the top")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="a character, 'tab' or 'space'")
     add("--decimal", choices=["point", "comma"], help="the decimal mark")
-    add("--missing", **repeated | {"metavar": "TEXT"}, help="another spelling of a missing value")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="another spelling of a missing value",
+    )
     add("--encoding", default="utf-8-sig", metavar="NAME", help="default: UTF-8")
 
 

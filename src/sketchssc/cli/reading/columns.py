@@ -35,8 +35,8 @@ def sort_columns(table: Table, options: Namespace) -> Samples:
     aside = ignored | {j for j in (ids, labels) if j is not None}
     notes = [f"left out {len(ignored)} column(s), as --ignore asks"] if ignored else []
 
-    kinds = {j: columns.kind_by_text(j, j in kept) for j in columns.described() if j not in aside}
-    kinds = {j: kind for j, kind in kinds.items() if kind}
+    by_text = {j: columns.kind_by_text(j, j in kept) for j in columns.described() if j not in aside}
+    kinds = {j: kind for j, kind in by_text.items() if kind}
     numeric = np.delete(np.arange(columns.width), list(aside | kinds.keys()))
     kinds |= columns.kinds_by_pattern(numeric, kept)
     # A column of names makes a better id than a row number does.
@@ -47,9 +47,9 @@ def sort_columns(table: Table, options: Namespace) -> Samples:
             ids = j
         elif kind != "nothing" or columns.name(j):
             notes.append(f"left out {columns.title(j)}, which holds {kind}")
-    for j, role in ((ids, "the ids"), (labels, "the true labels")):
-        if j is not None:
-            notes.append(f"{columns.title(j)} holds {role}, and is no feature")
+    for chosen, role in ((ids, "the ids"), (labels, "the true labels")):
+        if chosen is not None:
+            notes.append(f"{columns.title(chosen)} holds {role}, and is no feature")
 
     features = np.delete(np.arange(columns.width), list(aside | kinds.keys()))
     if not len(features):
@@ -124,7 +124,7 @@ class _Columns:
         if not len(numbers) and not len(words):
             return "nothing"
         for kind, names in (("labels", LABEL_NAME), ("ids", ID_NAME)):
-            if names.search(self.name(j)) and not is_kept:
+            if names.search(self.name(j)) and not (is_kept and len(numbers)):
                 if len(words) < len(numbers) and (numbers != numbers.round()).any():
                     raise self.doubt(j, f"a name for {kind}")
                 return kind
@@ -132,7 +132,7 @@ class _Columns:
             return None
         cells = self.table.cells[j]
         dressed = sum(bool(DRESSED_NUMBER.fullmatch(c)) and not DATE.match(c) for c in cells[words])
-        if is_kept or 4 * len(numbers) > len(words) or 2 * dressed > len(words):
+        if 4 * len(numbers) > len(words) or 2 * dressed > len(words):
             raise ValueError(
                 f"{self.table.place(words[0])}, {self.title(j)}: {cells[words[0]][:40]!r} is not "
                 f"a number; correct it, give --missing if it marks a missing value, or give "
@@ -168,7 +168,11 @@ class _Columns:
                 if few_whole and margin[place]:
                     raise self.doubt(j, "whole numbers unlike the rest")
             elif pattern == "distinct whole numbers":
-                if few_whole or (place in (0, len(numeric) - 1) and not alike):
+                column = self.numbers(j)
+                # Chance would have made two of them equal, or they dwarf the other columns.
+                crowded = self.length**2 > 10 * (np.nanmax(column) - np.nanmin(column))
+                large = np.nanmedian(column) > np.nanmax(np.delete(top, place, axis=1), initial=0)
+                if few_whole or (not alike and (crowded or large)):
                     raise self.doubt(j, pattern)
             elif pattern and 2 * alike < len(typical):
                 raise self.doubt(j, pattern)

@@ -8,7 +8,6 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from clevercsv import Detector
 
 from .header import split_header
 from .numbers import decimal_mark, parse_numbers
@@ -73,7 +72,12 @@ def _sniff(lines: list[str]) -> str:
     """The delimiter of a few lines that are far enough down to be past any title."""
     filled = [line.strip(" \n") for line in lines[:60] if any(map(str.isdigit, line))]
     sample = "\n".join(line[:300] for line in filled[-10:])
-    dialect = Detector().detect(sample, delimiters=list(DELIMITERS)) if sample else None
+    present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+    from clevercsv import Detector  # Takes a quarter of a second.
+
+    dialect = Detector().detect(sample, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter in DELIMITERS else ","
 
 

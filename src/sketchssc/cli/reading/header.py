@@ -69,11 +69,15 @@ def _numbers_are_names(
     if (stray := cells[0, numeric & is_word[0]]).size:
         raise ValueError(f"{places[0]} mixes numbers with text such as {stray[0]!r}; {ASK}")
 
+    if np.allclose(first - others[0], others[0] - others[1], rtol=0.01, atol=0):
+        return False  # The start of an even grid, which is often at round numbers.
     low, high = np.fmin.reduce(others), np.fmax.reduce(others)
     ordered = abs(np.sign(steps).sum()) == len(steps)
     others_ordered = abs(np.sign(other_steps).sum(axis=1)) == len(steps)
     whole = (first == first.round()).all() and len(set(first)) == len(first)
-    if not corner and all(cells[1:, 0]) and (is_word[1:, 0].all() or _is_whole(values[1:, 0])):
+    column = values[1:, 0]
+    ids_below = len(set(cells[1:, 0])) == len(column) and not (np.modf(column)[0] ** 2 > 0).any()
+    if not corner and ids_below:
         reason = "has an empty cell above a column of ids"
     elif whole and rare((others == others.round()).all(axis=1)):
         reason = "alone has whole numbers"
@@ -84,7 +88,3 @@ def _numbers_are_names(
     else:
         return False
     raise ValueError(f"{places[0]} {reason}, so it may be a header or a sample; {ASK}")
-
-
-def _is_whole(column: np.ndarray) -> bool:
-    return bool((column == column.round()).all())
