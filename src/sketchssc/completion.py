@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_scalar
 
-from .solvers.factorisation import Factorisation, factorise
+from .solvers.factorisation import factorise
+
+_ROUGH_PASSES = 15  # While the labels are still moving, a precise fit is wasted.
 
 
 class Completion(NamedTuple):
@@ -22,8 +24,7 @@ def complete_matrix(X: ArrayLike) -> np.ndarray:
     The rank and the noise level are found from the data, and observed entries are kept. A row or
     column with no observed entry cannot be recovered: it is filled with zeros, with a warning.
     """
-    data = _checked(X)
-    return _filled(data) if np.isnan(data).any() else data.copy()
+    return _filled(_checked(X))
 
 
 def complete_clusters(X: ArrayLike, labels: ArrayLike) -> np.ndarray:
@@ -34,7 +35,7 @@ def complete_clusters(X: ArrayLike, labels: ArrayLike) -> np.ndarray:
     data, labels = _checked(X), np.asarray(labels)
     if labels.shape != (len(data),):
         raise ValueError(f"Expected one label for each of {len(data)} rows, got {labels.shape}.")
-    return _fill_clusters(data, labels, {})
+    return _fill_clusters(data, labels)
 
 
 def cluster_and_complete(
@@ -52,58 +53,47 @@ def cluster_and_complete(
     check_scalar(max_rounds, "max_rounds", (int, np.integer), min_val=0)
     data = _checked(X)
     labels = SparseSubspaceClustering(n_clusters, **options).fit_predict(data)
-    labels, models = _reassign(data, labels, max_rounds)
-    return Completion(labels, _fill_clusters(data, labels, models))
+    labels = _reassign(data, labels, max_rounds) if max_rounds else labels
+    return Completion(labels, _fill_clusters(data, labels))
 
 
-def _reassign(
-    X: np.ndarray, labels: np.ndarray, max_rounds: int
-) -> tuple[np.ndarray, dict[int, Factorisation]]:
-    """The final labels, and the models of those clusters that have not changed since their fit."""
-    clusters = np.unique(labels)
-    models: dict[int, Factorisation] = {}
+def _reassign(X: np.ndarray, labels: np.ndarray, max_rounds: int) -> np.ndarray:
+    """Stops when a labelling recurs, or when the next would leave a cluster empty."""
+    clusters, current = np.unique(labels, return_inverse=True)
+    changed = np.arange(len(clusters))
     misfits = np.empty((len(clusters), len(X)))
-    seen = {labels.tobytes()}
+    movable = np.nan_to_num(X).any(axis=1)  # A row of zeros lies in every subspace.
+    seen = {current.tobytes()}
     for _ in range(max_rounds):
-        for index, cluster in enumerate(clusters):
-            if cluster not in models:
-                models[cluster] = factorise(X[labels == cluster])
-                misfits[index] = models[cluster].misfit(X)
-        # A row of zeros lies in every subspace, so it has no reason to move.
-        moved = np.where(np.nan_to_num(X).any(axis=1), clusters[misfits.argmin(axis=0)], labels)
-        moved = moved.astype(labels.dtype)
+        for index in changed:
+            misfits[index] = factorise(X[current == index], _ROUGH_PASSES).misfit(X)
+        moved = np.where(movable, misfits.argmin(axis=0), current)
         if moved.tobytes() in seen or len(np.unique(moved)) < len(clusters):
             break
         seen.add(moved.tobytes())
-        for cluster in np.union1d(labels[moved != labels], moved[moved != labels]):
-            del models[cluster]
-        labels = moved
+        changed = np.union1d(current[moved != current], moved[moved != current])
+        current = moved
     else:
-        if max_rounds:
-            message = f"Rows were still changing cluster after max_rounds={max_rounds}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return labels, models
+        message = f"Rows were still changing cluster after max_rounds={max_rounds}."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return clusters[current]
 
 
-def _fill_clusters(
-    X: np.ndarray, labels: np.ndarray, models: dict[int, Factorisation]
-) -> np.ndarray:
+def _fill_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     filled = X.copy()
-    for cluster in np.unique(labels):
+    for cluster in np.unique(labels[labels != -1]):
         rows = labels == cluster
-        missing = np.isnan(X[rows])
-        if cluster != -1 and missing.any():
-            filled[rows] = np.where(
-                missing.all(axis=0), np.nan, _filled(X[rows], models.get(cluster))
-            )
+        filled[rows] = np.where(np.isnan(X[rows]).all(axis=0), np.nan, _filled(X[rows]))
     left = np.isnan(filled)
     if left.any():
         filled[left] = _filled(X)[left]
     return filled
 
 
-def _filled(X: np.ndarray, model: Factorisation | None = None) -> np.ndarray:
-    scores, loadings, _ = model or factorise(X)
+def _filled(X: np.ndarray) -> np.ndarray:
+    if not np.isnan(X).any():
+        return X.copy()
+    scores, loadings, _ = factorise(X)
     return np.where(np.isnan(X), scores @ loadings.T, X)
 
 

@@ -54,8 +54,11 @@ class _Belief(NamedTuple):
     noise: float
 
 
-def factorise(X: np.ndarray) -> Factorisation:
-    """Fit the model to a float64 matrix in which NaN is missing. The result is deterministic."""
+def factorise(X: np.ndarray, max_passes: int = _MAX_PASSES) -> Factorisation:
+    """Fit the model to a float64 matrix in which NaN is missing. The result is deterministic.
+
+    `max_passes` bounds the updates at each rank tried; a few dozen give a rough fit.
+    """
     wide = X.shape[0] < X.shape[1]
     tall = np.ascontiguousarray(X.T if wide else X)
     observed, values = (~np.isnan(tall)).astype(float), np.nan_to_num(tall)
@@ -63,7 +66,7 @@ def factorise(X: np.ndarray) -> Factorisation:
         return Factorisation(np.zeros((len(X), 0)), np.zeros((X.shape[1], 0)), _NOISE_FLOOR)
     scale = np.sqrt(np.square(values).sum() / observed.sum())
     values /= scale
-    scores, belief = _exact_if_tiny(values, observed) or _grow(values, observed)
+    scores, belief = _exact_if_tiny(values, observed) or _grow(values, observed, max_passes)
     left, right = (belief.mean, scores) if wide else (scores, belief.mean)
     basis, triangle = np.linalg.qr(left)
     root = np.sqrt(len(X))
@@ -96,7 +99,7 @@ def _exact_if_tiny(values: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray
     return None
 
 
-def _grow(values: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, _Belief]:
+def _grow(values: np.ndarray, observed: np.ndarray, max_passes: int) -> tuple[np.ndarray, _Belief]:
     """Offer the model new components from its residual until it keeps no more of them."""
     samples, features = values.shape
     limit = max(1, _largest_rank(observed))
@@ -114,7 +117,7 @@ def _grow(values: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, _Belief
         scores, belief = _settle(values, observed, belief, _TRIAL_PASSES)
         if belief.mean.shape[1] == offered < limit and belief.noise > _NOISE_FLOOR:
             continue
-        scores, belief = _settle(values, observed, belief, _MAX_PASSES, scores)
+        scores, belief = _settle(values, observed, belief, max_passes, scores)
         if not before < belief.mean.shape[1] < limit or belief.noise <= _NOISE_FLOOR:
             return scores, belief
 

@@ -9,6 +9,7 @@ dual variable, and what is clipped off is the sparse part.
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from ..compiled import kernel
 
@@ -45,10 +46,13 @@ def principal_component_pursuit(X: np.ndarray, weight: float, tol: float, max_it
     )
     threshold, gap = typical / 2, np.inf
     arrays = _workspace(X, np.nan_to_num(X), threshold, np.float32 if single else np.float64)
-    for n_iter in range(1, max_iter + 1):
+    passes = iter(range(1, max_iter + 1))  # A bar with no total, since the cap is seldom reached.
+    for n_iter in tqdm(passes, "Robust PCA", leave=False, unit="pass", delay=3):
         if single and (gap < _SINGLE_GAP or n_iter >= min(_SETTLING_PASSES, max_iter)):
-            single, arrays = False, arrays[:2]  # The old buffers go before the new are made.
-            arrays = _workspace(X, arrays[1], threshold, np.float64)
+            single, state = False, arrays[1]
+            del arrays  # The old buffers go before the new are made.
+            arrays = _workspace(X, state, threshold, np.float64)
+            del state
         values, vectors = _shrink_spectrum(arrays[3], threshold / weight, out=arrays[2])
         factor = 1.0
         if n_iter % _CHECK_EVERY == 0 or n_iter == max_iter:
@@ -101,7 +105,8 @@ def _shrink_spectrum(A: np.ndarray, amount: float, out: np.ndarray) -> tuple[np.
     squares, vectors = np.linalg.eigh(_gram(A))
     values, vectors = np.sqrt(np.maximum(squares[::-1], 0)), vectors[:, ::-1]
     if values[0] > _GRAM_RANGE[A.dtype.name] * amount:
-        vectors, values, _ = np.linalg.svd(np.linalg.qr(A.T if _is_wide(A) else A, mode="r").T)
+        triangle = np.linalg.qr(A.T if _is_wide(A) else A, mode="r")
+        vectors, values, _ = np.linalg.svd(np.transpose(triangle))
     rank = np.count_nonzero(values > amount)
     values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
     scaled = vectors * (1 - amount / values)
