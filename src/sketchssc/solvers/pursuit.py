@@ -77,7 +77,8 @@ def _workspace(
 ) -> tuple[np.ndarray, ...]:
     """The data, the state, the low-rank part and the next matrix to shrink, in one precision."""
     X = X.astype(dtype, copy=False)
-    arrays = X, state.astype(dtype, copy=False), np.zeros_like(X), np.empty_like(X)
+    state = state.astype(dtype, copy=False)
+    arrays = X, state, np.zeros_like(X), np.empty_like(X)
     _advance(*map(np.ravel, arrays), threshold, 0.0, 1.0)
     return arrays
 
