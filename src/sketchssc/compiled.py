@@ -9,6 +9,7 @@ import numba
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
     "fastmath": {"reassoc", "contract", "nsz"},
 }
 

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 import joblib
+import numpy as np
 import scipy.linalg  # noqa: F401  # Loads SciPy's BLAS, so that the controller finds it.
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
@@ -73,6 +74,19 @@ def iterate_blocks(
         )
 
 
+def read_only(value: Any) -> Any:
+    """A view of an array that cannot be written; anything else as it is."""
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
+def _call(function: Callable[..., Any], item: Any, *shared: Any) -> Any:
+    # Workers may be handed read-only arrays, for which numba would compile all over again.
+    return function(item, *map(read_only, shared))
+
+
 @contextmanager
 def _results(
     function: Callable[..., Any],
@@ -85,13 +99,13 @@ def _results(
     threads = min(thread_count(n_jobs), len(items))
     if not (local or getattr(backend, "uses_threads", False)):
         parallel = joblib.Parallel(n_jobs or configured or -1, return_as="generator")
-        yield parallel(joblib.delayed(function)(item, *shared) for item in items)
+        yield parallel(joblib.delayed(_call)(function, item, *shared) for item in items)
     elif threads <= 1:
-        yield (function(item, *shared) for item in items)
+        yield (_call(function, item, *shared) for item in items)
     else:
         # joblib's own thread pool polls every 10 ms, which is longer than a small fit.
         pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
         try:
-            yield pool.map(lambda item: function(item, *shared), items)
+            yield pool.map(lambda item: _call(function, item, *shared), items)
         finally:
             pool.shutdown(cancel_futures=True)

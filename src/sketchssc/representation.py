@@ -14,7 +14,7 @@ from sklearn.utils import check_array, check_scalar
 from sketchssc.parallel import one_blas_thread, slices
 from sketchssc.penalty import penalty_unit, weakest_link
 from sketchssc.solvers import admm, admm_errors, cvxpy, homotopy
-from sketchssc.solvers.problem import Problem, Solution
+from sketchssc.solvers.problem import Problem, Solution, infeasible
 
 TOLERANCES = {"homotopy": 1e-6, "admm": 1e-4, "admm-2013": 2e-4, "cvxpy": 1e-6}
 DEFAULT_ALPHA = 20.0
@@ -32,6 +32,7 @@ class Representation:
             optimum. For lam=inf it is at least the largest relative residual.
         converged: Whether `gap` is within the tolerance; for "admm-2013", whether its own
             stopping rule was met, which says nothing of optimality.
+        n_iter: The most passes, or kinks of the homotopy, that a point took.
         lam: The penalty that was used.
         solver: The solver that was used.
     """
@@ -40,6 +41,7 @@ class Representation:
     objective: np.ndarray
     gap: float
     converged: bool
+    n_iter: int
     lam: float | np.ndarray
     solver: str
 
@@ -93,7 +95,7 @@ def self_representation(
         check_scalar(max_iter, "max_iter", Integral, min_val=1)
 
     with one_blas_thread() if X.size < 10**6 else nullcontext():
-        coef, bound, settled = _solve(problem, solver, alpha, float(tol), max_iter, n_jobs)
+        coef, bound, n_iter, settled = _solve(problem, solver, alpha, float(tol), max_iter, n_jobs)
         feasible = _summing_to_one(coef) if affine else coef
         objective, misfit = _evaluate(problem, feasible)
     gaps = np.abs(objective - bound) / np.maximum(np.maximum(objective, bound), 1e-300)
@@ -101,10 +103,7 @@ def self_representation(
     gaps[np.maximum(objective, bound) < 1e-8 * (solver == "cvxpy")] = 0
     gap = float(np.maximum(gaps, misfit).max())
     if solver == "homotopy" and max_iter is None and misfit.max() > 1e-3:
-        raise ValueError(
-            f"Point {misfit.argmax()} is not a combination of the others, so lam=inf has no "
-            "solution. Give a finite lam, or alpha."
-        )
+        raise infeasible(misfit.argmax())
     converged = gap <= tol if settled is None else settled
     if not converged:
         warnings.warn(
@@ -114,7 +113,7 @@ def self_representation(
             stacklevel=2,
         )
     coef = coef if solver == "admm-2013" else feasible
-    return Representation(coef, objective, gap, converged, lam, solver)
+    return Representation(coef, objective, gap, converged, n_iter, lam, solver)
 
 
 def _pose(
@@ -131,6 +130,8 @@ def _pose(
     if lam is not None and alpha is not None:
         raise ValueError("Give lam or alpha, not both.")
     lost = np.isnan(X)
+    if lost.all():
+        raise ValueError("X has no observed entry: all are NaN.")
     filled = np.array(X, dtype=float, order="C")
     filled[lost] = 0
     scale = max(filled.max(), -filled.min()) or 1.0

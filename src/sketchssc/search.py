@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchssc.compiled import kernel
+from sketchssc.parallel import read_only
 from sketchssc.simd import (
     LANES,
     absolute,
@@ -61,7 +62,7 @@ def make_tiles(atoms: np.ndarray) -> Tiles:
     cosines = np.abs(axes[:, None] @ units)[:, 0].min(axis=1, initial=1, where=norms > 0)
     cosines = np.maximum(cosines - 1e-4, 0)  # Wider than any rounding error.
     cones = np.column_stack([norms.max(axis=1), cosines, np.sqrt(1 - cosines**2)])
-    return Tiles(panels, axes, cones)
+    return Tiles(*map(read_only, (panels, axes, cones)))
 
 
 def _units(vectors: np.ndarray, axis: int) -> np.ndarray:

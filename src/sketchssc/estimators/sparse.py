@@ -34,7 +34,7 @@ class SparseSubspaceClustering(ClusterMixin, BaseEstimator):
         labels_: Each point's cluster.
         coef_: Sparse n x n; X ~ coef_ @ X.
         affinity_matrix_: The graph, sparse n x n.
-        gap_, converged_, lam_: As in `Representation`.
+        gap_, converged_, n_iter_, lam_: As in `Representation`.
     """
 
     def __init__(
@@ -101,7 +101,7 @@ class SparseSubspaceClustering(ClusterMixin, BaseEstimator):
             n_jobs=self.n_jobs,
         )
         self.gap_, self.converged_, self.lam_ = result.gap, result.converged, result.lam
-        self.coef_ = result.coef
+        self.coef_, self.n_iter_ = result.coef, result.n_iter
         self.affinity_matrix_ = graph = affinity(result.coef, self.n_edges, self.keep_mass)
         if len(kept) < len(X):
             self._restore_twins(np.nan_to_num(X), kept, sets)

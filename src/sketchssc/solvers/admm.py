@@ -16,7 +16,7 @@ from sketchssc.solvers.problem import (
     Solution,
     lift_affine,
     stack_rows,
-    thin_svd,
+    whiten,
     with_feature,
 )
 
@@ -29,7 +29,8 @@ def solve(problem: Problem, tol: float, max_iter: int, n_jobs: int | None) -> So
     factors = _factor(problem, X, lift, _FIRST_RHO, np.dtype(float))
     # The margin covers the rounding between the kernel's gap and the one that is reported.
     blocks = _run(problem, factors, (_FIRST_RHO, False, 0.99 * tol, max_iter), 16, n_jobs)
-    return _solution(blocks, -1)
+    passes = max(np.count_nonzero(block[4]) for block in blocks)
+    return _solution(blocks, -1, min(passes + 1, max_iter))
 
 
 def solve_2013(
@@ -41,14 +42,15 @@ def solve_2013(
     factors = _factor(problem, X, lift, rho, problem.precision)
     blocks = _run(problem, factors, (rho, True, tol, max_iter), 256, n_jobs)
     settled = np.flatnonzero(~np.any([block[4] for block in blocks], axis=0))
-    last = int(settled[0]) - max_iter if settled.size else -1
+    passes = int(settled[0]) + 1 if settled.size else max_iter
+    last = passes - 1 - max_iter
     if -last > blocks[0][0].shape[1] or any(block[0][:, last].min() < 0 for block in blocks):
-        blocks = _run(problem, factors, (rho, True, 0.0, max_iter + last + 1), 256, n_jobs)
+        blocks = _run(problem, factors, (rho, True, 0.0, passes), 256, n_jobs)
         last = -1
-    return _solution(blocks, last)._replace(settled=bool(settled.size))
+    return _solution(blocks, last, passes)._replace(settled=bool(settled.size))
 
 
-def _solution(blocks: list[tuple[np.ndarray, ...]], last: int) -> Solution:
+def _solution(blocks: list[tuple[np.ndarray, ...]], last: int, passes: int) -> Solution:
     """The coefficients that were recorded at pass `last`, counted from the end."""
     chosen = []
     for sizes, columns, values, bounds, _ in blocks:
@@ -56,14 +58,14 @@ def _solution(blocks: list[tuple[np.ndarray, ...]], last: int) -> Solution:
         wanted[:, last] = True
         entries = np.repeat(wanted.ravel(), np.maximum(sizes, 0).ravel())
         chosen.append((sizes[:, last], columns[entries], values[entries].astype(float), bounds))
-    return Solution(*stack_rows(chosen, sum(len(block[0]) for block in blocks)))
+    return Solution(*stack_rows(chosen, sum(len(block[0]) for block in blocks)), passes)
 
 
 def _factor(
     problem: Problem, X: np.ndarray, lift: float, rho: float, dtype: np.dtype
 ) -> tuple[Any, ...]:
     """The kernel's leading arguments."""
-    V, S = thin_svd(X, problem.precision)
+    V, S = whiten(X, problem)
     padding = -len(S) % UNROLL
     rows = np.hstack([V, np.zeros((len(V), padding))]).astype(dtype)
     squares = np.concatenate([S**2, np.ones(padding)])
@@ -95,4 +97,5 @@ def _run_block(
     *factors: Any,
 ) -> tuple[np.ndarray, ...]:
     points = np.arange(block.start, block.stop)
-    return iterate(rows, panels.copy(), *factors, points, lam[block], *options)
+    parts = iterate(rows, panels.copy(), *factors, points, lam[block], *options)
+    return tuple(part.copy() for part in parts)  # Frees the kernel's spare room.

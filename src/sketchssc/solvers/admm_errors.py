@@ -65,8 +65,8 @@ def _run(
     size = min(64, 2**21 // len(factors.X))
     shared = (factors, rho, tol, passes)
     blocks = map_blocks(_iterate, slices(len(factors.X), size), n_jobs, "ADMM", shared)
-    coefs, bounds, unsettled = zip(*blocks, strict=True)
-    solution = Solution(sparse.vstack(coefs, format="csr"), np.concatenate(bounds))
+    coefs, bounds, unsettled, steps = zip(*blocks, strict=True)
+    solution = Solution(sparse.vstack(coefs, format="csr"), np.concatenate(bounds), max(steps))
     return solution, np.any(unsettled, axis=0)
 
 
@@ -88,7 +88,7 @@ def _shrink(
 
 def _iterate(
     block: slice, factors: _Factors, rho: float, tol: float, passes: int
-) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+) -> tuple[sparse.csr_array, np.ndarray, np.ndarray, int]:
     X, V, S, Wt, features, lam, softness = factors
     as_2013, affine = softness > 0, features < X.shape[1]
     points, remaining = np.arange(block.start, block.stop), np.arange(block.stop - block.start)
@@ -146,7 +146,7 @@ def _iterate(
             array[going] for array in (points, remaining, target, thresholds)
         )
         coefs, errors = coefs.compress(going, axis=1), errors.compress(going, axis=1)
-    return sparse.csr_array(result), bounds, unsettled
+    return sparse.csr_array(result), bounds, unsettled, done + 1
 
 
 def _misfit(residual: np.ndarray, cleaned: np.ndarray, features: int) -> float:

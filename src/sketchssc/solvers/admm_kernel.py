@@ -29,6 +29,7 @@ from sketchssc.simd import (
 UNROLL = 4  # The rank must be padded to a multiple of this.
 _COEF, _DUAL, _NORM, _SCRATCH = range(4)
 _CHECK_EVERY = 50
+_WIDTH = np.uintp(LANES)  # numba checks signed indices for being negative.
 _RECORDED_PASSES, _RECORDED_ENTRIES = 80, 4096
 
 
@@ -100,8 +101,8 @@ def _screen(
         store(state, _SCRATCH * slots + at, reach - high)
         if at_least(reach, high):
             end = at + LANES
-    flat, excess = panels.reshape(-1), state[_SCRATCH]
-    front, back, stride = 0, end - 1, len(w) * LANES
+    excess = state[_SCRATCH]
+    front, back = 0, end - 1
     while True:
         while front <= back and excess[np.uintp(front)] >= 0:
             front += 1
@@ -113,15 +114,15 @@ def _screen(
         atoms[i], atoms[j] = atoms[j], atoms[i]
         for row in range(4):
             state[row, i], state[row, j] = state[row, j], state[row, i]
-        first = front // LANES * stride + front % LANES
-        second = back // LANES * stride + back % LANES
-        for at in range(0, stride, LANES):
-            i, j = np.uintp(first + at), np.uintp(second + at)
-            flat[i], flat[j] = flat[j], flat[i]
+        p, q, i, j = i // _WIDTH, j // _WIDTH, i % _WIDTH, j % _WIDTH
+        for k in range(len(w)):
+            panels[p, k, i], panels[q, k, j] = panels[q, k, j], panels[p, k, i]
 
 
 @kernel
-def _place(panels: np.ndarray, atoms: np.ndarray, point: int, row: np.ndarray, scale: int) -> None:
+def _place(
+    panels: np.ndarray, atoms: np.ndarray, point: int, row: np.ndarray, scale: float
+) -> None:
     """Take a point out of the dictionary (scale 0), or put it back (scale 1)."""
     slot = 0
     while atoms[slot] != point:
@@ -137,7 +138,8 @@ def _lower_bound(
     w: np.ndarray,
     target: np.ndarray,
     squares: np.ndarray,
-    lifted: np.ndarray,
+    ones: np.ndarray,
+    lift: float,
     lam: float,
 ) -> float:
     """The best dual objective among the feasible multiples of w."""
@@ -149,7 +151,7 @@ def _lower_bound(
     for k in range(len(w)):
         gain += target[k] * np.float64(w[k])
         curvature += np.float64(w[k]) ** 2 / squares[k]
-        along += lifted[k] * w[k] / squares[k]
+        along += lift * ones[k] * w[k] / squares[k]
     if gain <= 0:
         return 0.0
     curvature = max(curvature - along**2, 0.0) / lam
@@ -169,7 +171,7 @@ def _is_within(
     affine: bool,
 ) -> bool:
     """Whether the relative duality gap (and for problem (1), the relative misfit) is under tol."""
-    norm = mass = loss = size = 0.0
+    norm = mass = loss = size = misfit = 0.0
     for value in coef:
         norm += abs(value)
         mass += value
@@ -178,11 +180,22 @@ def _is_within(
     for k in range(len(target)):
         loss += squares[k] * (target[k] - fitted[k] / mass) ** 2
         size += squares[k] * target[k] ** 2
+        misfit += (target[k] - fitted[k] / mass) ** 2
     norm /= abs(mass)
     if lam == np.inf:
-        return abs(norm - bound) <= tol * norm and loss <= tol**2 * min(size, 1.0)
+        # A misfit lowers the 1-norm by about its size in V's coordinates, times the dual's.
+        fits = loss <= tol**2 * min(size, 1.0) and misfit <= (tol * norm / 100) ** 2
+        return fits and abs(norm - bound) <= tol * norm
     objective = norm + lam * loss / 2
     return objective - bound <= tol * objective
+
+
+@kernel
+def _square(vector: np.ndarray) -> float:
+    square = 1e-60
+    for value in vector:
+        square += value * value
+    return square
 
 
 @kernel
@@ -232,21 +245,21 @@ def iterate(
     not met the stopping rule.
     """
     rank, slots, real = rows.shape[1], len(norms), rows.dtype.type
-    atoms, state = np.arange(slots), np.zeros((4, slots), rows.dtype)
-    state[_NORM] = norms
-    widest, lifted = norms.max(), lift * ones
+    atoms, state, widest = np.empty(slots, np.int64), np.zeros((4, slots), rows.dtype), real(0)
+    for slot in range(slots):
+        atoms[slot], state[_NORM, slot], widest = slot, norms[slot], max(widest, norms[slot])
     late, spare = min(passes, _RECORDED_PASSES) if as_2013 else 1, len(points) * _RECORDED_ENTRIES
     sizes, bounds = np.zeros((len(points), late), np.int64), np.zeros(len(points))
     room = spare + (len(points) + 1) * slots
     columns, values = np.empty(room, np.int32), np.empty(room, rows.dtype)
-    unsettled, filled = np.zeros(passes, np.bool_), 0
+    unsettled, filled = np.zeros(passes, np.bool_), np.int64(0)
     work = np.zeros((8, rank), rows.dtype)
     w, last, centre, fitted = work[0], work[1], work[2], work[3]
     summed, duals, damping, pull = work[4], work[5], work[6], work[7]
 
     for index in range(len(points)):
         target, lam, rho = rows[points[index]], lams[index], first_rho
-        _place(panels, atoms, points[index], target, 0)
+        _place(panels, atoms, points[index], target, 0.0)
         state[:_NORM] = 0
         work[:] = 0
         count, radius, expiry, offset, retune = len(panels), np.inf, 2, real(0), 0
@@ -254,8 +267,7 @@ def iterate(
             if done == retune:
                 if done:
                     # Give the coefficients and the multiplier equal weight.
-                    ratio = np.sqrt((np.sum(state[_COEF] ** 2) + 1e-30) / np.sum(w**2))
-                    ratio = min(max(np.sqrt(ratio), 0.1), 10.0)
+                    ratio = min(max((_square(state[_COEF]) / _square(w)) ** 0.25, 0.1), 10.0)
                     rho /= ratio
                     for k in range(rank):
                         duals[k] *= ratio
@@ -311,15 +323,16 @@ def iterate(
                     filled += max(size, 0)
                 continue
             if done % _CHECK_EVERY == 0:
-                bound = _lower_bound(panels, state, w, target, squares, lifted, lam)
+                bound = _lower_bound(panels, state, w, target, squares, ones, lift, lam)
                 bounds[index] = max(bounds[index], bound)
                 coef = state[_COEF, : count * LANES]
                 if _is_within(tol, bounds[index], coef, fitted, target, squares, lam, lift > 0):
                     break
+            unsettled[done] = True
 
-        bound = _lower_bound(panels, state, w, target, squares, lifted, lam)
+        bound = _lower_bound(panels, state, w, target, squares, ones, lift, lam)
         bounds[index] = max(bounds[index], bound)
-        _place(panels, atoms, points[index], target, 1)
+        _place(panels, atoms, points[index], target, 1.0)
         sizes[index, -1] = _record(state, atoms, count, columns, values, filled)
         filled += sizes[index, -1]
-    return sizes, columns[:filled].copy(), values[:filled].copy(), bounds, unsettled
+    return sizes, columns[:filled], values[:filled], bounds, unsettled

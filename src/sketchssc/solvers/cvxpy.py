@@ -1,20 +1,22 @@
-"""The reference: each point's problem, stated as it is written, and solved by Clarabel."""
+"""The reference: each point's problem, stated as it is written, for Clarabel or HiGHS."""
 
 import numpy as np
 from scipy import sparse
 
 from sketchssc.extras import require
-from sketchssc.solvers.problem import Problem, Solution
+from sketchssc.solvers.problem import Problem, Solution, infeasible
 
 
 def solve(problem: Problem) -> Solution:
-    """Solve one program a point. An interior-point method returns no exact zeros."""
+    """Solve one program a point. Clarabel returns no exact zeros."""
     n_points = len(problem.X)
-    rows, bounds = zip(*(_solve_point(problem, point) for point in range(n_points)), strict=True)
-    return Solution(sparse.vstack(rows, format="csr"), np.array(bounds))
+    rows, bounds, steps = zip(
+        *(_solve_point(problem, point) for point in range(n_points)), strict=True
+    )
+    return Solution(sparse.vstack(rows, format="csr"), np.array(bounds), max(steps))
 
 
-def _solve_point(problem: Problem, point: int) -> tuple[sparse.csr_array, float]:
+def _solve_point(problem: Problem, point: int) -> tuple[sparse.csr_array, float, int]:
     cp = require("cvxpy", "cvxpy")
     X = problem.X if problem.observed is None else problem.X * problem.observed[point]
     x, others, lam = X[point], np.delete(X, point, axis=0), problem.lam[point]
@@ -28,14 +30,14 @@ def _solve_point(problem: Problem, point: int) -> tuple[sparse.csr_array, float]
             cp.norm1(residual) if problem.sparse_errors else cp.sum_squares(residual) / 2
         )
     program = cp.Problem(cp.Minimize(objective), constraints)
-    program.solve(solver=cp.CLARABEL, tol_gap_abs=1e-9, tol_gap_rel=1e-9, tol_feas=1e-9)
+    if problem.noiseless:  # Redundant equalities trouble an interior-point method.
+        program.solve(solver=cp.HIGHS, primal_feasibility_tolerance=1e-9)
+    else:
+        program.solve(solver=cp.CLARABEL, tol_gap_abs=1e-9, tol_gap_rel=1e-9, tol_feas=1e-9)
     if program.status == cp.INFEASIBLE:
-        raise ValueError(
-            f"Point {point} is not a combination of the others, so lam=inf has no solution. "
-            "Give a finite lam, or alpha."
-        )
+        raise infeasible(point)
     if program.status != cp.OPTIMAL:
-        raise RuntimeError(f"Clarabel ended with status {program.status} on point {point}.")
+        raise RuntimeError(f"cvxpy ended with status {program.status} on point {point}.")
 
     nu = np.asarray(constraints[0].dual_value)
     shift = -float(constraints[1].dual_value) if problem.affine else 0.0
@@ -45,4 +47,8 @@ def _solve_point(problem: Problem, point: int) -> tuple[sparse.csr_array, float]
     bound = (x @ nu + shift) / excess
     if not problem.sparse_errors:
         bound -= nu @ nu / (2 * lam * excess**2)
-    return sparse.csr_array(np.insert(coef.value, point, 0)[None]), bound
+    return (
+        sparse.csr_array(np.insert(coef.value, point, 0)[None]),
+        bound,
+        program.solver_stats.num_iters,
+    )

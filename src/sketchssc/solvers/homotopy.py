@@ -10,10 +10,10 @@ from sketchssc.parallel import map_blocks, slices
 from sketchssc.search import make_tiles, strongest, tile_order
 from sketchssc.simd import LANES
 from sketchssc.solvers.homotopy_kernel import SLACK, descend, refit
-from sketchssc.solvers.problem import Problem, Solution, lift_affine, stack_rows, thin_svd
+from sketchssc.solvers.problem import Problem, Solution, lift_affine, stack_rows, thin_svd, whiten
 
 _EQUALITY_PENALTY = 1e10
-_NEAR_VIOLATION = 0.8  # Atoms that correlate less than this are not worth a place.
+_NEAR_VIOLATION = 0.9  # Atoms that correlate less than this are not worth a place.
 
 
 def solve(problem: Problem, max_iter: int, n_jobs: int | None) -> Solution:
@@ -42,7 +42,7 @@ def solve(problem: Problem, max_iter: int, n_jobs: int | None) -> Solution:
         coef.indices = order[coef.indices].astype(coef.indices.dtype)
         places = np.argsort(order)
         coef, bound = coef[places], bound[places]
-    return Solution(coef, bound)
+    return Solution(coef, bound, max(int(block[4].max()) for block in blocks))
 
 
 def _dictionary(problem: Problem) -> tuple[np.ndarray, np.ndarray | None, float]:
@@ -56,7 +56,7 @@ def _dictionary(problem: Problem) -> tuple[np.ndarray, np.ndarray | None, float]
         masks = np.column_stack([masks, np.ones(len(masks), bool)])
     if masks is None and constrained:
         # An equality is unchanged by any invertible map of the features, so whiten.
-        atoms = thin_svd(atoms, problem.precision)[0]
+        atoms = whiten(atoms, problem)[0]
     elif masks is None and problem.X.shape[1] > len(atoms):
         V, S = thin_svd(atoms[:, : problem.X.shape[1]], problem.precision)
         atoms = np.column_stack([V * S, atoms[:, problem.X.shape[1] :]])
@@ -93,7 +93,7 @@ def _solve_block(
     pending, rounding = np.arange(len(own)), (dim + 2) * 2.0**-24 * extents
     while pending.size:
         before, spent = nus[pending, :dim], budgets[pending]
-        count = int(min(20 + 1.5 * sizes[pending].mean(), len(atoms)))
+        count = int(min(32 + 1.5 * sizes[pending].mean(), len(atoms)))
         scores, found = strongest(
             panels, axes, cones, before.astype(np.float32), own[pending], count, _NEAR_VIOLATION
         )
@@ -128,6 +128,7 @@ def _solve_block(
         np.maximum(signed, ~signed),
         np.where(signed < 0, -values, values),
         bounds,
+        max_iter - budgets,
     )
 
 

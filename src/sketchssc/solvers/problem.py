@@ -33,12 +33,33 @@ class Problem:
 class Solution(NamedTuple):
     """Coefficients, and a lower bound on each point's optimum from a feasible dual point.
 
-    `settled` is set by a solver whose stopping rule is not the duality gap.
+    `n_iter` is the most steps that a point took. `settled` is set by
+    a solver whose stopping rule is not the duality gap.
     """
 
     coef: sparse.csr_array
     bound: np.ndarray
+    n_iter: int
     settled: bool | None = None
+
+
+def infeasible(point: int | np.integer) -> ValueError:
+    """The error for a point for which problem (1) has no solution."""
+    return ValueError(
+        f"Point {point} is not a combination of the others, so lam=inf has no solution. "
+        "Give a finite lam, or alpha."
+    )
+
+
+def whiten(X: np.ndarray, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """`thin_svd`, which also shows at once whether an equality can be met."""
+    V, S = thin_svd(X, problem.precision)
+    if problem.noiseless:
+        # A point with leverage 1 has a direction of its own.
+        leverages = np.einsum("ij,ij->i", V, V) * X.any(axis=1)
+        if leverages.max() > 1 - 1e-12:
+            raise infeasible(leverages.argmax())
+    return V, S
 
 
 def thin_svd(X: np.ndarray, precision: np.dtype) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,205 @@
+"""The solvers, against the authors' outputs, cvxpy, a plain NumPy iteration and the KKT conditions."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.exceptions import ConvergenceWarning
+
+from sketchssc import self_representation
+from sketchssc.datasets.synthetic import make_sketched_nearby_subspaces, make_union_of_subspaces
+
+pytestmark = pytest.mark.filterwarnings('ignore:Solver "admm-2013"')
+
+# What Elhamifar and Vidal's SSC_ADMM_v1.1 returns in GNU Octave 7.3, with its default stopping rules.
+REFERENCE = dict(np.load(Path(__file__).parent / "data" / "admm_2013.npz"))
+MODELS = {
+    "lasso": {"alpha": 20},
+    "tight": {"alpha": 5000},
+    "noiseless": {"lam": np.inf},
+    "errors": {"alpha": 20, "sparse_errors": True},
+}
+
+
+def points(kind):
+    if kind == "noisy":
+        return make_union_of_subspaces(6, 2, 8, 3, noise=0.1, random_state=0).X
+    if kind == "missing":
+        return make_union_of_subspaces(7, 2, 8, 3, missing=0.3, random_state=1).X
+    if kind == "wide":
+        return make_union_of_subspaces(40, 2, 6, 3, random_state=2).X * np.arange(1, 19)[:, None]
+    X = make_union_of_subspaces(6, 3, 7, 2, random_state=3).X
+    return np.vstack([X, X[:3], -X[3:6], np.zeros((1, 6))])
+
+
+def objectives(X, result, model):
+    filled, coef = np.nan_to_num(X), result.coef.toarray()
+    residual = np.nan_to_num(X - coef @ filled)
+    norms = np.abs(coef).sum(axis=1)
+    if model == "noiseless":
+        assert np.abs(residual).max() < 1e-3 * np.abs(filled).max()
+        return norms
+    loss = np.abs(residual) if model == "errors" else residual**2 / 2
+    return norms + result.lam * loss.sum(axis=1)
+
+
+@cache
+def optimum(kind, model, affine):
+    X = points(kind)
+    result = self_representation(X, solver="cvxpy", affine=affine, **MODELS[model])
+    assert result.converged
+    return objectives(X, result, model)
+
+
+@pytest.mark.parametrize("key", [key for key in REFERENCE if key != "X"])
+def test_2013_iteration_matches_the_authors_code(key):
+    model, space, alpha = key.split("_")
+    result = self_representation(
+        REFERENCE["X"],
+        alpha=int(alpha.removeprefix("alpha")),
+        solver="admm-2013",
+        affine=space == "affine",
+        sparse_errors=model == "outlier",
+    )
+    np.testing.assert_allclose(result.coef.toarray(), REFERENCE[key], rtol=0, atol=1e-8)
+    assert result.gap > 0.05
+
+
+def dense_2013(X, alpha):
+    gram, eye = X @ X.T, np.eye(len(X))
+    lam = alpha / np.abs(gram * (1 - eye)).max(axis=1).min()
+    inverse = np.linalg.inv(lam * gram + alpha * eye)
+    C = U = 0 * eye
+    for passes in range(1, 200):  # noqa: B007
+        Z = inverse @ (lam * gram + alpha * (C - U)) * (1 - eye)
+        C = np.sign(Z + U) * np.maximum(np.abs(Z + U) - 1 / alpha, 0)
+        U = U + Z - C
+        if np.abs(Z - C).max() <= 2e-4:
+            break
+    return C.T, passes
+
+
+def test_screened_iteration_stops_where_the_dense_one_does():
+    stops = []
+    for seed, (size, alpha) in enumerate(
+        [(6, 800), (12, 800), (20, 3000), (60, 800), (20, 20)] * 2
+    ):
+        X = make_sketched_nearby_subspaces(10**4, 8, 9 + seed, n_points=size, random_state=seed).X
+        expected, passes = dense_2013(X, alpha)
+        stops.append(passes)
+        for dtype, atol in (np.float64, 1e-9), (np.float32, 1e-4):
+            result = self_representation(X.astype(dtype), alpha=alpha, solver="admm-2013")
+            np.testing.assert_allclose(result.coef.toarray(), expected, rtol=0, atol=atol)
+    # Early stops are run again, late ones were recorded, and the rest reach the cap.
+    assert set(np.digitize(stops, [120, 199])) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("affine", [False, True])
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("solver", "tol", "kind"),
+    [("homotopy", 1e-6, kind) for kind in ("noisy", "degenerate", "wide", "missing")]
+    + [("admm", 1e-4, kind) for kind in ("noisy", "degenerate", "wide")],
+)
+def test_solver_reaches_cvxpys_optimum(solver, tol, kind, model, affine):
+    X = points(kind)
+    result = self_representation(X, solver=solver, affine=affine, **MODELS[model])
+    assert result.converged and result.gap <= tol
+    ours = objectives(X, result, model)
+    np.testing.assert_allclose(ours, optimum(kind, model, affine), rtol=tol, atol=1e-8)
+    np.testing.assert_allclose(result.objective, ours, rtol=1e-9, atol=1e-12)
+    assert result.coef.nnz and not result.coef.diagonal().any()
+    if affine:
+        np.testing.assert_allclose(result.coef.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_homotopy_meets_the_kkt_conditions(seed):
+    rng = np.random.default_rng(seed)
+    size, dim = (900, 6) if seed < 2 else (rng.integers(2, 60), rng.integers(3, 50))
+    X = make_union_of_subspaces(dim, 3, size, 3, noise=rng.choice([0, 0.2]), random_state=rng).X
+    X *= rng.uniform(0.1, 1, (len(X), 1))
+    if seed % 3 == 2:
+        X = np.round(3 * X)  # Many ties.
+    lam = 10 ** rng.uniform(1, 4, len(X))
+    coef = self_representation(X, lam=lam).coef
+    correlations = lam[:, None] * (X - coef @ X) @ X.T
+    np.fill_diagonal(correlations, 0)
+    assert np.abs(correlations).max() <= 1 + 1e-8
+    entries = coef.tocoo()
+    assert entries.nnz
+    np.testing.assert_allclose(correlations[entries.coords], np.sign(entries.data), atol=1e-8)
+
+
+def test_problem_1_has_exact_zeros_on_nearby_subspaces():
+    sample = make_sketched_nearby_subspaces(10**6, 10, 30, n_points=30, random_state=0)
+    result = self_representation(sample.X, lam=np.inf)
+    rows, columns = result.coef.nonzero()
+    assert result.converged and len(rows) == 5 * len(sample.X)
+    assert np.array_equal(sample.labels[rows], sample.labels[columns])
+
+
+def test_alpha_is_the_multiple_of_the_penalty_at_which_a_point_vanishes():
+    X = np.pad(points("noisy"), ((0, 2), (0, 1)))
+    X[-1, -1] = 1  # A zero point, and one orthogonal to all others.
+    used = (np.diff(self_representation(X, alpha=a).coef.indptr)[:-2] for a in (1.001, 0.999))
+    assert [bool(counts.all()) for counts in used] == [True, False]
+    assert self_representation(X).lam == pytest.approx(self_representation(X[:-2]).lam)
+    assert self_representation(X, lam=1e-3).coef.nnz == 0
+
+
+@pytest.mark.parametrize("solver", ["homotopy", "admm", "admm-2013"])
+def test_scale_and_threads_change_nothing_and_the_input_is_not_written(solver):
+    X = make_union_of_subspaces(8, 3, 100, 3, noise=0.1, random_state=0).X
+    X.flags.writeable = False
+    one, two = (self_representation(X, solver=solver, n_jobs=n).coef.toarray() for n in (1, 2))
+    assert np.array_equal(one, two)
+    for scale in 2.0**-60, 2.0**60:
+        assert np.array_equal(self_representation(X * scale, solver=solver).coef.toarray(), one)
+
+
+@pytest.mark.parametrize("solver", ["homotopy", "admm", "admm-2013"])
+@pytest.mark.parametrize("sparse_errors", [False, True])
+def test_the_cap_warns_and_the_gap_is_still_a_bound(solver, sparse_errors):
+    with pytest.warns(ConvergenceWarning, match="duality gap"):
+        result = self_representation(
+            points("noisy"), solver=solver, sparse_errors=sparse_errors, max_iter=2
+        )
+    best = optimum("noisy", "errors" if sparse_errors else "lasso", False)
+    assert not result.converged
+    assert result.gap >= (1 - best / result.objective).max() > 1e-3
+
+
+def test_zero_filling_is_the_lasso_on_the_filled_matrix():
+    X = points("missing")
+    filled = self_representation(np.nan_to_num(X)).coef.toarray()
+    assert np.array_equal(self_representation(X, missing="zero").coef.toarray(), filled)
+    assert not np.allclose(self_representation(X).coef.toarray(), filled)
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        ([[1.0, np.inf], [1, 2]], {}, "infinity"),
+        ([[1.0, 2]], {}, "minimum of 2"),
+        (np.eye(3), {"lam": 1, "alpha": 1}, "not both"),
+        (np.eye(3), {"lam": np.nan}, "positive"),
+        (np.eye(3), {"lam": [1, 2]}, "one for each point"),
+        (np.eye(3), {"alpha": 0}, "positive"),
+        (np.eye(3), {"solver": "lars"}, "one of homotopy"),
+        (np.eye(3), {"missing": "mean"}, "mask"),
+        (np.eye(3), {"max_iter": 0}, "max_iter"),
+        (np.eye(3), {"n_jobs": 0}, "n_jobs"),
+        (np.eye(3), {"lam": np.inf, "sparse_errors": True}, "finite penalty"),
+        (np.eye(3), {"lam": np.inf, "solver": "admm-2013"}, "finite penalty"),
+        (np.eye(3), {"lam": np.inf}, "not a combination"),
+        (np.eye(3), {"lam": np.inf, "solver": "admm"}, "not a combination"),
+        (np.eye(3), {"lam": np.inf, "solver": "cvxpy"}, "not a combination"),
+        ([[1, np.nan], [1, 2]], {"solver": "admm"}, "NaN"),
+        ([[np.nan, np.nan], [np.nan, np.nan]], {}, "no observed"),
+    ],
+)
+def test_bad_arguments_are_named(X, options, message):
+    with pytest.raises(ValueError, match=message):
+        self_representation(X, **options)
