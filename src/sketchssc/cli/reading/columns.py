@@ -45,7 +45,7 @@ def sort_columns(table: Table, options: Namespace) -> Samples:
             labels = j
         elif kind in ("ids", "names", "row numbers") and ids is None:
             ids = j
-        elif kind != "nothing" or columns.name(j):
+        elif kind != "nothing" or columns.name(j) or j < columns.width - 1:
             notes.append(f"left out {columns.title(j)}, which holds {kind}")
     for chosen, role in ((ids, "the ids"), (labels, "the true labels")):
         if chosen is not None:
