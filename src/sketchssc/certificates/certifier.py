@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, gen_batches
+from sklearn.utils import check_array
 
 from sketchssc.certificates.dual import dual_directions, unit_rows
 from sketchssc.certificates.groups import group_numbers, zero_filled
 from sketchssc.certificates.inradii import Method, inradius, span
 from sketchssc.certificates.intervals import Interval, projected_interval, unprojected_interval
+from sketchssc.parallel import slices
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,4 @@ class Certifier:
 
 
 def _largest_product(first: np.ndarray, second: np.ndarray) -> float:
-    return max(
-        np.abs(first[rows] @ second.T).max(initial=0) for rows in gen_batches(len(first), 128)
-    )
+    return max(np.abs(first[rows] @ second.T).max(initial=0) for rows in slices(len(first), 128))

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sketchssc.representation import self_representation
 from sketchssc.certificates.groups import group_numbers, zero_filled
+from sketchssc.representation import self_representation
 
 _LARGEST_PENALTY = 1e8
 

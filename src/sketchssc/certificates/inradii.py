@@ -42,8 +42,8 @@ def inradius(points: ArrayLike, method: Method = "auto") -> Inradius:
     """
     if method not in ("auto", "exact", "bound"):
         raise ValueError(f"method must be 'auto', 'exact' or 'bound', not {method!r}.")
-    points = check_array(points, dtype=np.float64, input_name="points")
-    coordinates = points @ span(points)
+    rows = check_array(points, dtype=np.float64, input_name="points")
+    coordinates = rows @ span(rows)
     count, dimension = coordinates.shape
     if dimension == 0 or count == dimension:
         return Inradius(0.0, True)

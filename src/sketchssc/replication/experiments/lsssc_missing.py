@@ -1,0 +1,44 @@
+"""Subspace detection, measured and certified, when entries are lost at random and zero filled."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from sketchssc.certificates import Certifier
+from sketchssc.datasets.synthetic import make_union_of_subspaces
+from sketchssc.replication.config import Trial
+from sketchssc.replication.experiments import _slides
+
+METHODS = _slides.METHODS
+KEYS = ("missing", "alpha")
+
+
+def run(
+    trial: Trial,
+    *,
+    ambient_dim: PositiveInt,
+    n_subspaces: PositiveInt,
+    points_per_dim: PositiveInt,
+    subspace_dim: PositiveInt,
+    missing: list[Annotated[float, Field(gt=0, lt=1)]],
+    alpha: list[PositiveFloat],
+) -> Iterator[dict[str, Any]]:
+    _, labels, _, clean = make_union_of_subspaces(
+        ambient_dim, subspace_dim, points_per_dim * subspace_dim, n_subspaces, 0, 0, trial.rng
+    )
+    certifier = Certifier(clean, labels)
+    order = trial.rng.permuted(np.broadcast_to(np.arange(ambient_dim), clean.shape), axis=1)
+    for fraction in missing:
+        count = round(fraction * ambient_dim)
+        X = np.where(order < count, 0, clean)
+        common = {
+            "missing": fraction,
+            "lost_entries": count,
+            "lost_energy": np.square(X - clean).sum(axis=1).mean(),
+            "exact_inradius": certifier.exact.all(),
+            **_slides.certify(certifier, X),
+        }
+        for penalty in alpha:
+            yield {**common, "alpha": penalty, **_slides.measure(X, labels, alpha=penalty)}
