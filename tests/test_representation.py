@@ -1,4 +1,4 @@
-"""The solvers, against the authors' outputs, cvxpy, a plain NumPy iteration and the KKT conditions."""
+"""The solvers, against the authors' outputs, cvxpy, plain NumPy and the KKT conditions."""
 
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from sketchssc.datasets.synthetic import make_sketched_nearby_subspaces, make_un
 
 pytestmark = pytest.mark.filterwarnings('ignore:Solver "admm-2013"')
 
-# What Elhamifar and Vidal's SSC_ADMM_v1.1 returns in GNU Octave 7.3, with its default stopping rules.
+# What Elhamifar and Vidal's SSC_ADMM_v1.1 returns in GNU Octave 7.3, by default.
 REFERENCE = dict(np.load(Path(__file__).parent / "data" / "admm_2013.npz"))
 MODELS = {
     "lasso": {"alpha": 20},

@@ -11,5 +11,6 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise ImportError(
             f"This needs {module}, which comes with the extra sketchssc[{extra}]: "
-            f'run pip install ".[{extra}]" in a clone of sketchssc.'
+            f'run pip install ".[{extra}]" in a clone, or pip install '
+            f'"sketchssc[{extra}] @ git+URL" with its address.'
         ) from error

@@ -116,7 +116,13 @@ def _solve_block(
     bounds = np.einsum("ij,ij->i", nus, targets)
     used = np.arange(capacity) < sizes[:, None]
     if constrained:
-        refit(targets, sizes, bases, triangles, weights)
+        limit = weights.copy()
+        refit(targets, sizes, bases, triangles, limit)
+        # On nearly dependent atoms, the last step to an infinite penalty would amplify rounding.
+        stable = np.sum(np.abs(limit - weights) * used, axis=1) <= 1e-6 * np.sum(
+            weights * used, axis=1
+        )
+        weights[stable] = limit[stable]
         magnitudes = np.abs(weights) * used
         used &= magnitudes > 1e-11 * magnitudes.sum(axis=1, keepdims=True)
     else:

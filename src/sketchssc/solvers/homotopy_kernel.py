@@ -20,7 +20,6 @@ from sketchssc.simd import (
     largest,
     load,
     lowest_bit,
-    maximum,
     splat,
     store,
     total,

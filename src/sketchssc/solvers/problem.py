@@ -56,7 +56,7 @@ def whiten(X: np.ndarray, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     V, S = thin_svd(X, problem.precision)
     if problem.noiseless:
         # A point with leverage 1 has a direction of its own.
-        leverages = np.einsum("ij,ij->i", V, V) * X.any(axis=1)
+        leverages = np.einsum("ij,ij->i", V, V)
         if leverages.max() > 1 - 1e-12:
             raise infeasible(leverages.argmax())
     return V, S
@@ -68,18 +68,18 @@ def thin_svd(X: np.ndarray, precision: np.dtype) -> tuple[np.ndarray, np.ndarray
     V, S, _ = linalg.svd(short, full_matrices=False, check_finite=False)
     noise = max(2 * float(np.finfo(precision).eps), max(X.shape) * np.finfo(float).eps)
     rank = max(int(np.sum(noise * S[0] < S)), 1)
-    return np.ascontiguousarray(V[:, :rank]), S[:rank]
+    return np.multiply(V[:, :rank], X.any(axis=1)[:, None], order="C"), S[:rank]
 
 
 def lift_affine(problem: Problem) -> tuple[np.ndarray, float]:
     """X, with a constant last feature so heavy that matching it means sum(c) = 1; and that value.
 
-    The sum is then off by about 1e-8, which the caller divides out. Linear problems get no feature.
+    The sum is then off by 1e-6 or less, which the caller divides out. Linear problems get no feature.
     """
     if not problem.affine:
         return problem.X, 0.0
     constrained = problem.noiseless or problem.sparse_errors
-    lift = 1.0 if constrained else float(np.clip(1e4 / np.sqrt(problem.lam.min()), 1, 1e5))
+    lift = 1.0 if constrained else float(np.clip(1e4 / np.sqrt(problem.lam.min()), 1e3, 1e5))
     return with_feature(problem.X - problem.X.mean(axis=0), lift), lift
 
 
