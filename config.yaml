@@ -20,6 +20,58 @@ quick:
   fig6_time:
     grid: {subjects: [2, 5], rows: 65}
     trials: {admm-2013: 1}
+  fig6_label_free:
+    grid: {subjects: [2, 5], rows: [12, 65, 237]}
+    trials: {admm-2013: 1, auto: 1}
+  discrepancy:
+    grid: &discrepancy
+      epsilons: [0.000001, 0.00001, 0.0001, 0.001, 0.01, 0.1]
+      ambient_dims: [10, 30, 100, 1000, 10000, 100000, 1000000]
+      delta_primes: [2, 5, 10, 20, 40]
+    trials: {figure-1: 1, figure-4: 10, example-1: 1, example-2: 3, example-2-ones: 1, example-3: 1,
+      example-4: 1, random: 30, counted: 1, sampled: 1, formula: 1}
+  theorem:
+    grid: &theorem {sketch_rows: [3, 4, 5, 6, 7, 8, 10, 15]}
+    trials: {lemmas: 200, rank-loss: 10, rotated: 4, unrotated: 10}
+  sketches_synthetic:
+    grid: {subspaces: [incoherent, coherent], rows: [6, 8, 12, 20, 50]}
+    trials: {rotation: 2, gaussian: 2, fjlt: 2, rows: 2}
+  sketches_faces:
+    grid: {subjects: 5, rows: [8, 18, 28, 65]}
+    trials: {rotation: 2, gaussian: 2, fjlt: 2, rows: 2}
+  completion:
+    grid: {ambient_dim: 25, subspace_dim: 5, subspaces: 5, points: 100, missing: [0.1, 0.3, 0.5, 0.7]}
+    trials: {pipeline: 2, mask: 3, zero: 3, once: 1, global: 1, known: 1}
+  presence_only:
+    grid: {species: 50, missing: [0.1, 0.3, 0.5, 0.7]}
+    trials: {zero: 2, guessed-mask: 2, mask: 2, k-means: 2}
+  face_spectra:
+    grid: {subspace_dim: 9}
+    trials: {raw: 6, rpca: 6}
+  lsssc_noise:
+    grid:
+      ambient_dim: 10000
+      n_subspaces: 2
+      points_per_dim: 5
+      subspace_dim: [2, 4, 6]
+      noise: [0.004, 0.013, 0.04, 0.13, 0.4, 1.3, 4]
+      lam: [0.4, 1.3, 4, 13, 40, 130]
+    trials: {ls-ssc: 4}
+  lsssc_missing:
+    grid:
+      ambient_dim: 2000
+      n_subspaces: 2
+      points_per_dim: 5
+      subspace_dim: [2, 4, 8, 16]
+      missing: [0.001, 0.004, 0.016, 0.06, 0.2, 0.5, 0.8, 0.94]
+      alpha: [1.01, 4]
+    trials: {ls-ssc: 4}
+  lsssc_tolerance:
+    grid: {ambient_dim: 250000, n_subspaces: 2, points_per_dim: 5, subspace_dim: [2, 4, 8, 16]}
+    trials: {noise: 4, missing: 2}
+  lsssc_soundness:
+    grid: {ambient_dim: [8, 40, 200, 1000]}
+    trials: {ls-ssc: 12}
 
 paper:
   fig5_top_left:
@@ -52,3 +104,60 @@ paper:
   fig6_time:
     grid: {subjects: [2, 3, 5, 8, 10], rows: 65}
     trials: {admm-2013: 3}
+  fig6_label_free:
+    grid: *faces
+    trials: {admm-2013: 10, auto: 10}
+    shard_size: 300
+  discrepancy:
+    grid: *discrepancy
+    trials: {figure-1: 1, figure-4: 100, example-1: 1, example-2: 20, example-2-ones: 5, example-3: 1,
+      example-4: 1, random: 1000, counted: 3, sampled: 10, formula: 1}
+  theorem:
+    grid: *theorem
+    trials: {lemmas: 3000, rank-loss: 100, rotated: 100, unrotated: 100}
+  sketches_synthetic:
+    grid: {subspaces: [incoherent, coherent], rows: [6, 7, 8, 10, 12, 15, 20, 30, 50]}
+    trials: {rotation: 20, gaussian: 20, fjlt: 20, rows: 20}
+    shard_size: 720
+  sketches_faces:
+    grid: {subjects: 5, rows: [8, 12, 18, 28, 43, 65, 100]}
+    trials: {rotation: 30, gaussian: 30, fjlt: 30, rows: 30}
+  completion:
+    grid: {ambient_dim: 25, subspace_dim: 5, subspaces: 5, points: 100, missing: [0.1, 0.3, 0.4, 0.5, 0.55, 0.6, 0.7]}
+    trials: {pipeline: 20, mask: 20, zero: 20, once: 6, global: 6, known: 6}
+    shard_size: 100
+  presence_only:
+    grid: {species: 50, missing: [0.1, 0.3, 0.5, 0.6, 0.7]}
+    trials: {zero: 20, guessed-mask: 20, mask: 20, k-means: 20}
+  face_spectra:
+    grid: {subspace_dim: 9}
+    trials: {raw: 38, rpca: 38}
+  lsssc_noise:
+    grid:
+      ambient_dim: 10000
+      n_subspaces: 2
+      points_per_dim: 5
+      subspace_dim: [2, 4, 6]
+      noise: [0.004, 0.007, 0.013, 0.022, 0.04, 0.07, 0.13, 0.22, 0.4, 0.7, 1.3, 2.2, 4, 7]
+      lam: [0.4, 0.7, 1.3, 2.2, 4, 7, 13, 22, 40, 70, 130]
+    trials: {ls-ssc: 50}
+    shard_size: 50
+  lsssc_missing:
+    grid:
+      ambient_dim: 2000
+      n_subspaces: 2
+      points_per_dim: 5
+      subspace_dim: [2, 3, 4, 6, 8, 16]
+      missing: [0.001, 0.002, 0.004, 0.008, 0.016, 0.03, 0.06, 0.11, 0.2, 0.33, 0.5, 0.67, 0.8,
+        0.89, 0.94, 0.97]
+      alpha: [1.01, 4]
+    trials: {ls-ssc: 50}
+    shard_size: 120
+  lsssc_tolerance:
+    grid: {ambient_dim: 250000, n_subspaces: 2, points_per_dim: 5, subspace_dim: [2, 3, 4, 6, 8, 11, 16]}
+    trials: {noise: 20, missing: 8}
+    shard_size: 80
+  lsssc_soundness:
+    grid: {ambient_dim: [8, 40, 200, 1000]}
+    trials: {ls-ssc: 125}
+    shard_size: 250

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +13,14 @@ from scipy.special import betaincinv, stdtrit
 
 from sketchssc.replication.config import module_names
 from sketchssc.replication.results import Results, inputs_of
+from sketchssc.replication.tables import write_table
 
 Verdict = Literal["replicated", "partly", "not replicated", "not tested"]
+SOURCES = {
+    "Paper": "Necessary and Sufficient Conditions for Sketched Subspace Clustering",
+    "Slides": "Subspace Clustering with Missing and Corrupted Data",
+    "Ours": "Our own targets, beyond the two sources",
+}
 
 
 @dataclass(frozen=True)
@@ -64,12 +71,13 @@ def verdict(holds: Any, partly: Any = False) -> Verdict:
 
 
 def mean_of(values: ArrayLike) -> Estimate:
-    """The mean, with Student's interval."""
+    """The mean, with Student's interval, which for fractions ends at 1."""
     values = np.asarray(values, dtype=float)
     if values.size < 2:
         return Estimate(float(values.mean()))
     margin = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / np.sqrt(values.size)
-    return Estimate(values.mean(), values.mean() - margin, values.mean() + margin)
+    ceiling = 1 if values.min() >= 0 and values.max() <= 1 else np.inf
+    return Estimate(values.mean(), values.mean() - margin, min(values.mean() + margin, ceiling))
 
 
 def proportion_of(successes: ArrayLike) -> Estimate:
@@ -131,24 +139,50 @@ def select(table: pd.DataFrame, query: str) -> pd.DataFrame:
     return rows
 
 
+def markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    """Cells as a Markdown table."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(c.replace("|", "\\|") for c in line) + " |" for line in lines
+    )
+
+
 def to_markdown(verdicts: pd.DataFrame) -> str:
     """The verdicts as a Markdown table."""
-    lines = [
-        "| Where | Claim | Published | Ours [95% interval] | Tolerance | Verdict |",
-        "|---" * 6 + "|",
-    ]
-    for row in verdicts.to_dict("records"):
-        ours = "" if np.isnan(row["ours"]) else f"**{row['ours']:.4g}**"
-        if not np.isnan(row["low"]):
-            ours += f" [{row['low']:.4g}, {row['high']:.4g}]"
-        ours = "<br>".join(filter(None, [ours, row["note"]]))
-        cells = (
-            row["where"],
-            row["claim"],
-            row["published"],
-            ours,
-            row["tolerance"],
-            f"**{row['verdict']}**",
+    rows = []
+    for row in verdicts.itertuples():
+        ours = "" if np.isnan(row.ours) else f"**{row.ours:.4g}**"
+        if not np.isnan(row.low):
+            ours += f" [{row.low:.4g}, {row.high:.4g}]"
+        ours = "<br>".join(filter(None, [ours, row.note]))
+        rows.append(
+            [row.where, row.claim, row.published, ours, row.tolerance, f"**{row.verdict}**"]
         )
-        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
-    return "\n".join(lines)
+    header = ["Where", "Claim", "Published", "Ours [95% interval]", "Tolerance", "Verdict"]
+    return markdown_table(header, rows)
+
+
+def by_source(verdicts: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The verdicts on each of SOURCES."""
+    return {name: verdicts[verdicts["where"].str.startswith(name)] for name in SOURCES}
+
+
+def to_page(verdicts: pd.DataFrame, scale: str) -> str:
+    """All verdicts as a Markdown page."""
+    parts = [
+        "# Verdicts",
+        f"The workflow writes this page from the tables in `data/results/{scale}/`. Each tolerance "
+        "is part of its claim's rule in `src/sketchssc/replication/claims/`. A value with no "
+        "interval is exact, a count, or an extreme over the cells.",
+    ]
+    for name, rows in by_source(verdicts).items():
+        shortened = rows.assign(where=rows["where"].str.removeprefix(f"{name}, "))
+        parts += [f"## {SOURCES[name]}", to_markdown(shortened)]
+    return "\n\n".join(parts) + "\n"
+
+
+def write_verdicts(results: Results, table: Path, page: Path) -> None:
+    """Judge every claim, and write the table and its page."""
+    verdicts = judge(results)
+    write_table(verdicts, table)
+    page.write_text(to_page(verdicts, results.scale), encoding="utf-8")

@@ -1,5 +1,6 @@
 """Works out, for the Snakefile, which tables and figures a configuration asks for."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from sketchssc.replication.real_data import why_unavailable
 from sketchssc.replication.results import RENDERED, Results, drawing, inputs_of
 from sketchssc.replication.shards import pending_shards, published_rows
 from sketchssc.replication.sources import source_files
+from sketchssc.replication.tables import read_metadata
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class FigureJob:
     """A figure to draw."""
 
     notebook: str
+    caption: str
     inputs: list[str]
 
 
@@ -90,4 +93,23 @@ class Workflow:
                 inputs.append(str(self.results.path(table)))
             elif required:
                 return
-        self.figures[name + suffix] = FigureJob(f"notebooks/{name}.ipynb", inputs)
+        caption = inspect.getdoc(inspect.getmodule(draw)) or name
+        self.figures[name + suffix] = FigureJob(f"notebooks/{name}.ipynb", caption, inputs)
+
+    def verdict_inputs(self) -> list[str]:
+        """Every table, and the source of every claim."""
+        modules = (f"sketchssc.replication.claims.{name}" for name in module_names("claims"))
+        sources = {path for module in modules for path in source_files(module)}
+        return [*(str(self.results.path(name)) for name in self.present), *sorted(sources)]
+
+    def provenance(self, figure: str) -> dict[str, str]:
+        """A figure's line in the report: its tables, and what computed them."""
+        tables = [Path(path) for path in self.figures[figure].inputs if path.endswith(".parquet")]
+        runs = [run for path in tables if path.exists() for run in read_metadata(path)["runs"]]
+        versions = {f"{name} {number}" for run in runs for name, number in run["versions"].items()}
+        return {
+            "figure": figure,
+            "tables": ", ".join(path.stem for path in tables),
+            "processor": ", ".join(sorted({run["processor"] for run in runs})),
+            "versions": ", ".join(sorted(versions)),
+        }

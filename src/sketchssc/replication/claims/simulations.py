@@ -49,7 +49,8 @@ def diagonal(fig5_top_left: pd.DataFrame) -> Finding:
     "Paper, Sections III and IV-A",
     "For incoherent subspaces, SSC gets harder as δ′ shrinks",
     published="chance at small δ′",
-    tolerance="exact SSC loses ≥ 0.2 from δ′ ≥ 30 to δ′ ≤ 5; partly if only the 2013 iteration does",
+    tolerance="exact SSC loses ≥ 0.2 from δ′ ≥ 30 to δ′ ≤ 5; "
+    "partly if only the 2013 iteration does",
     figure="fig5",
 )
 def harder(fig5_top_left: pd.DataFrame) -> Finding:
@@ -125,7 +126,7 @@ def vanishing_fraction(fig5_top_right: pd.DataFrame) -> Finding:
     return Finding(
         verdict(exponent < -0.5, exponent < 0),
         Estimate(exponent, *np.quantile(again, [0.025, 0.975])),
-        f"Exponent of d, up to d = {required.index.max():,}, beyond which no ℓ in the grid suffices.",
+        f"Exponent of d, up to d = {required.index.max():,}, where the grid's ℓ last suffices.",
     )
 
 

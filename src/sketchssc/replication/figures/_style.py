@@ -1,4 +1,4 @@
-"""The one style of all figures. Colours are Okabe and Ito's, which the colour-blind can tell apart."""
+"""The one style of all figures. The colours, Okabe and Ito's, suit the colour-blind."""
 
 from contextlib import AbstractContextManager
 from io import BytesIO

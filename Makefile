@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: figures test lint check numbers benchmark lab
+
+figures: $(READY)
+	$(BIN)/snakemake --cores all
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Do the committed tables still follow from the code, and the docs' numbers from the tables?
+check: figures
+	$(BIN)/python -m sketchssc.replication.drift
+	$(BIN)/python -m sketchssc.replication.pages --check
+
+numbers: $(READY)
+	$(BIN)/python -m sketchssc.replication.pages
+
+benchmark: $(READY)
+	$(BIN)/pip install --constraint constraints.txt --editable ".[benchmark]"
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.features
+
+lab: $(READY)
+	$(BIN)/jupyter lab notebooks
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

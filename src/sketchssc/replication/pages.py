@@ -1,0 +1,119 @@
+"""Writes the measured numbers into the README and docs, from the committed tables.
+
+    python -m sketchssc.replication.pages [--check]
+
+A page asks for a block with the lines <!-- generated: NAME --> and <!-- end -->.
+"""
+
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from sketchssc.replication.config import module_names
+from sketchssc.replication.results import Results
+from sketchssc.replication.tables import read_metadata, read_table
+from sketchssc.replication.verdicts import Verdict, by_source, markdown_table, to_page
+
+_BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def verdict_counts(verdicts: pd.DataFrame) -> str:
+    rows = [
+        [name, *(str(np.sum(part.verdict == kind)) for kind in get_args(Verdict))]
+        for name, part in by_source(verdicts).items()
+    ]
+    return markdown_table(["Claims", *map(str.capitalize, get_args(Verdict))], rows)
+
+
+def accuracy(verdicts: pd.DataFrame) -> str:
+    rows = [
+        [row.claim, row.published, f"{row.ours:.4g}", row.verdict]
+        for row in by_source(verdicts)["Ours"].itertuples()
+    ]
+    return markdown_table(["Target", "Best known", "Ours", "Verdict"], rows)
+
+
+def experiment_times(results: Results) -> str:
+    rows = []
+    for name in filter(results.has, module_names("experiments")):
+        metadata = read_metadata(results.path(name))
+        seconds = sum((Counter(run["seconds"]) for run in metadata["runs"]), Counter())
+        trials = ", ".join(
+            f"{method} {n:,}" for method, n in metadata["settings"]["trials"].items()
+        )
+        rows.append(
+            [f"`{name}`", trials, f"{len(results.table(name)):,}", f"{seconds.total() / 60:.1f}"]
+        )
+    return markdown_table(["Experiment", "Trials a cell", "Rows", "Minutes"], rows)
+
+
+def peers(table: pd.DataFrame) -> str:
+    rows = []
+    for _, part in table[table.threads == 1].groupby(
+        ["family", "points", "features", "lam"], sort=False, dropna=False
+    ):
+        ours, peer = part.iloc[0], part.iloc[1:].sort_values("seconds").iloc[0]
+        kind = "Problem (1), " if np.isinf(ours.lam) else "Lasso, " if ours.lam > 0 else ""
+        name = f"{kind}{ours.family}, {ours.points:,} x {ours.features}"
+        times = f"{ours.seconds:.3g}", f"{peer.seconds:.3g}" + "*" * int(peer.solved < peer.points)
+        ratio = f"**{peer.seconds / ours.seconds:.1f}**"
+        rows.append(
+            [
+                name[0].upper() + name[1:],
+                times[0],
+                peer.rival,
+                times[1],
+                ratio,
+                f"{peer.excess:+.0e}",
+            ]
+        )
+    header = [
+        "Work",
+        "Ours (s)",
+        "Fastest peer",
+        "Its time (s)",
+        "Ratio",
+        "Its objective, over ours",
+    ]
+    return markdown_table(header, rows)
+
+
+def features(table: pd.DataFrame) -> str:
+    rows = [
+        [str(name), *(f"{row.size}: {row.seconds:.3g} s" for row in part.itertuples()), ""][:3]
+        for name, part in table.groupby("feature", sort=False)
+    ]
+    return markdown_table(["Feature", "Usual size", "Ten times that"], rows)
+
+
+def refreshed(root: Path) -> dict[Path, str]:
+    """What each page should say."""
+    results, benchmarks = Results(root, "paper"), root / "data" / "benchmarks"
+    verdicts = results.verdicts()
+    blocks = {
+        "verdicts": verdict_counts(verdicts),
+        "accuracy": accuracy(verdicts),
+        "times": experiment_times(results),
+        "peers": peers(read_table(benchmarks / "peers.parquet")),
+        "features": features(read_table(benchmarks / "features.parquet")),
+    }
+    pages = {
+        path: _BLOCK.sub(lambda m: f"{m[1]}{blocks[m[2]]}\n{m[3]}", path.read_text("utf-8"))
+        for path in [root / "README.md", *root.glob("docs/*.md")]
+    }
+    return pages | {root / "docs" / "verdicts.md": to_page(verdicts, "paper")}
+
+
+if __name__ == "__main__":
+    stale = {
+        path: text for path, text in refreshed(Path()).items() if path.read_text("utf-8") != text
+    }
+    if stale and "--check" in sys.argv:
+        sys.exit(f"Stale numbers in {', '.join(map(str, stale))}. Run: make numbers")
+    for path, text in stale.items():
+        path.write_text(text, "utf-8")

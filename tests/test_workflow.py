@@ -1,0 +1,166 @@
+"""The configuration, the tables, the check for drift, and Snakemake itself on a tiny grid."""
+
+import copy
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from sketchssc.replication import shards
+from sketchssc.replication.config import Plan, load_experiment, load_experiments, module_names
+from sketchssc.replication.drift import differences
+from sketchssc.replication.real_data import why_unavailable
+from sketchssc.replication.results import Results
+from sketchssc.replication.sources import source_files
+from sketchssc.replication.tables import read_table, write_table
+from sketchssc.replication.thresholds import required_fraction_fit, required_rows
+from sketchssc.replication.workflow import Workflow
+
+ROOT = Path(__file__).parents[1]
+CONFIG = yaml.safe_load((ROOT / "config.yaml").read_bytes())
+GRID = {"ambient_dim": 1000, "delta_prime": [3, 9], "rows": 7}
+
+
+def tiny(trials, **plan):
+    return load_experiment("fig5_top_left", Plan(grid=GRID, trials={"exact": trials}, **plan))
+
+
+def compute(experiment, table):
+    pending = shards.pending_shards(experiment, shards.published_rows(experiment, table))
+    for index in pending:
+        shards.run_shard(experiment, table, index)
+    shards.merge(experiment, table, [shards.shard_path(table, index) for index in pending])
+    return sum(map(len, pending.values())), read_table(table)
+
+
+def test_quick_is_a_subset_of_paper():
+    quick, paper = load_experiments(CONFIG, "quick"), load_experiments(CONFIG, "paper")
+    assert set(quick) == set(paper) == set(module_names("experiments"))
+    for name, small in quick.items():
+        assert set(sum(small.shards(), [])) <= set(sum(paper[name].shards(), [])), name
+        assert all(set(small.sweeps[key]) <= set(paper[name].sweeps[key]) for key in small.sweeps)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"grid": {**GRID, "rowz": 3}}, "'rowz' is no setting"),
+        ({"grid": {**GRID, "rows": [6, -1]}}, "rows of fig5_top_left cannot be -1"),
+        ({"grid": {**GRID, "rows": [6, 6]}}, "repeats"),
+        ({"grid": {"rows": 6}}, "lacks ambient_dim"),
+        ({"trials": {"exakt": 1}}, "'exakt' is no method"),
+        ({"trails": {}}, "trails"),
+    ],
+)
+def test_mistakes_in_the_configuration_are_named(change, message):
+    config = copy.deepcopy(CONFIG)
+    config["quick"]["fig5_top_left"] |= change
+    with pytest.raises(ValueError, match=message):
+        load_experiments(config)
+
+
+def test_rows_do_not_depend_on_shards_and_published_ones_are_kept(tmp_path):
+    _, whole = compute(tiny(3), tmp_path / "quick" / "fig5_top_left.parquet")
+    assert whole.accuracy.nunique() > 3
+    published = tmp_path / "paper" / "fig5_top_left.parquet"
+    assert compute(tiny(1), published)[0] == 2
+    computed, extended = compute(tiny(3, shard_size=1), published)
+    assert computed == 4
+    pd.testing.assert_frame_equal(extended, whole)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.parquet", format_version=2)
+    with pytest.raises(ValueError, match="newer"):
+        read_table(tmp_path / "t.parquet")
+
+
+def test_tables_watch_solvers_and_figures_watch_plots():
+    table = {Path(p).name for p in source_files("sketchssc.replication.experiments.fig5_top_left")}
+    assert {"admm_kernel.py", "simd.py", "kmeans.py", "synthetic.py"} <= table
+    for name in module_names("experiments"):
+        files = source_files(f"sketchssc.replication.experiments.{name}")
+        assert not {"figures", "claims"} & {Path(path).parent.name for path in files}, name
+    assert "_style.py" in {Path(p).name for p in source_files("sketchssc.replication.figures.fig5")}
+
+
+def test_without_real_data_faces_are_rendered_and_named_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SKETCHSSC_DATA", str(tmp_path))
+    monkeypatch.setenv("SKETCHSSC_CACHE", str(tmp_path))
+    why_unavailable.cache_clear()
+    plan = Workflow(CONFIG)
+    why_unavailable.cache_clear()
+    assert {"fig6_rendered", "fig2_rendered", "fig5"} <= set(plan.figures)
+    assert not {"fig6", "fig2"} & set(plan.figures)
+    assert not {"fig6_left", "yaleb_raw", "hopkins"} & set(plan.tables)
+    assert any("SKETCHSSC_DATA" in notice for notice in plan.notices)
+    write_table(pd.DataFrame({"accuracy": [1.0]}), plan.results.path("fig6_left_rendered"))
+    assert set(Results(".", "quick").verdicts("fig6").verdict) == {"not tested"}
+
+
+def test_drift_is_told_from_rounding():
+    paper = pd.DataFrame({"method": "m", "trial": range(50), "accuracy": np.linspace(0.2, 1, 50)})
+    paper["seconds"] = 1.0
+
+    def problems(change):
+        quick = paper[:30].assign(seconds=9.0, accuracy=paper.accuracy[:30] + change)
+        return list(differences(quick, paper, ["method", "trial"]))
+
+    assert not problems(0.002)
+    assert not problems(0.05 * (np.arange(30) < 3))
+    assert problems(0.02)
+    assert problems(-0.5 * (np.arange(30) < 3))
+    assert problems(np.nan)
+    assert "not in" in next(differences(paper, paper[:30], ["method", "trial"]))
+
+
+def test_the_published_map_gives_the_papers_markers():
+    required = required_rows(Results(ROOT).table("published_fig5_top_right"))
+    assert np.abs(required[[1000, 10_000, 100_000]] - [9, 11, 23]).max() <= 1
+    assert required_fraction_fit(pd.Series([4, 8], [4, 16])) == pytest.approx((2, -0.5))
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_have_one_parameters_cell_and_no_outputs(path):
+    cells = nbformat.read(path, 4).cells
+    assert sum("parameters" in cell.metadata.get("tags", ()) for cell in cells) == 1
+    assert not any(cell.get("outputs") for cell in cells)
+    assert path.stem in [*module_names("figures"), "tutorial"]
+
+
+def test_snakemake_resumes_from_finished_shards(tmp_path):
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    shutil.copytree(ROOT / "profiles", tmp_path / "profiles")
+    plans = {"fig5_top_left": {"grid": GRID, "trials": {"exact": 1}, "shard_size": 1}}
+    config = {"scale": "quick", "quick": plans, "paper": {}}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    table = tmp_path / "data/results/quick/fig5_top_left.parquet"
+    first = shards.shard_path(table, 0)
+
+    def snakemake(target):
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "--cores=1",
+            str(target.relative_to(tmp_path)),
+        ]
+        env = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stderr
+
+    snakemake(first)
+    written = first.stat().st_mtime_ns
+    snakemake(table)
+    assert first.stat().st_mtime_ns == written
+    assert list(read_table(table).delta_prime) == [3, 9]
+    assert "Nothing to be done" in snakemake(table)
