@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from sketchssc.automatic.missing import fill_in, impute
-from sketchssc.automatic.mixture import Flat, Frame, fit_trimmed
+from sketchssc.automatic.mixture import Flat, Frame, fit_trimmed, observed_log_density
 from sketchssc.automatic.rows import MAX_FEATURES, Reader, blocks, dense, zero_filled
+from sketchssc.completion import complete_clusters
 
 # A subspace is fitted to at most this many of its cluster's points, evenly spread.
 _MAX_MEMBERS = 2000
@@ -42,7 +42,7 @@ class Subspaces:
         for place, block in blocks(X, np.arange(X.shape[0])):
             points = self.frame(self.reader.reduce(block))
             if np.isnan(points).any():
-                densities = [impute(flat, points)[1] for flat in self.flats]
+                densities = [observed_log_density(flat, points) for flat in self.flats]
             else:
                 densities = [flat.log_density(flat.distances(points)) for flat in self.flats]
             best[place] = np.argmax(densities, axis=0)
@@ -82,7 +82,7 @@ def fit_subspaces(X: Any, labels: np.ndarray, affine: bool = False) -> Subspaces
     reader = Reader(X.shape[1], seed=0)
     points = reader.read(X, rows)
     if np.isnan(points).any():
-        points, _ = fill_in(points, index, affine)
+        points = complete_clusters(points, index)
     frame = Frame.of(points, affine)
     flats, bases, offsets = [], [], []
     for k, group in enumerate(groups):

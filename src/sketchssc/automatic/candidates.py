@@ -53,7 +53,9 @@ class View:
         chosen, inverse = distinct_points(self.X, affine=self.affine)
         # A few copies of a point would form an island. Many copies are a cluster, such as a line.
         counts = np.bincount(inverse + 1)[1:]
-        crowded = np.isin(inverse, np.flatnonzero(counts >= max(5, len(self.X) / 25)))
+        many = max(8, min(4 * np.median(np.append(counts, 1)), len(self.X) / 25))
+        crowded = np.isin(inverse, np.flatnonzero(counts >= many))
+        chosen = chosen if len(chosen) else np.zeros(1, int)
         self.rows = np.union1d(chosen, np.flatnonzero(crowded))
         stand_in = np.where(crowded, np.arange(len(inverse)), np.append(chosen, 0)[inverse])
         self.inverse = np.searchsorted(self.rows, stand_in)
@@ -93,7 +95,7 @@ def strongest(weights: np.ndarray, count: int) -> sparse.csr_array:
 
 def build_graph(points: np.ndarray, kind: str) -> np.ndarray | sparse.csr_array:
     """Symmetric weights between unit points; see `Recipe` for the kinds."""
-    if kind == "lasso":
+    if kind == "lasso" and len(points) > 1:
         return affinity(self_representation(points, alpha=20, n_jobs=1).coef)
     squares = np.square(points @ points.T)
     np.fill_diagonal(squares, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from sketchssc.automatic.mixture import fit_flat
+from sketchssc.automatic.mixture import fit_flat, unit_rows
 from sketchssc.automatic.partition import Partition
 
 
@@ -43,7 +43,9 @@ def _roughness(partition: Partition) -> float:
         along = members @ flat.basis
         across = members - along @ flat.basis.T
         size = np.median(np.linalg.norm(across, axis=1))
-        if along.shape[1] and len(members) > 2 and size > 1e-6:
+        if flat.offset is None:  # On unit points, the length of `along` would betray `across`.
+            along = unit_rows(along)
+        if along.shape[1] > (flat.offset is None) and len(members) > 2 and size > 1e-6:
             neighbours = KDTree(along).query(along, k=2)[1][:, 1]
             ratios.append(np.median(np.linalg.norm(across - across[neighbours], axis=1)) / size)
     return float(np.median(ratios)) if ratios else np.inf

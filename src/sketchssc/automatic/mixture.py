@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sketchssc.compiled import kernel
+
 # The variance below which noise cannot be told from rounding.
 FLOOR = 1e-14
 # A point this many times further from its flat than the median point does not shape the flat.
@@ -21,7 +23,7 @@ _FREE_DIMS, _FAINT = 12, 0.02
 def unit_rows(X: np.ndarray) -> np.ndarray:
     """Scale each row to length one; zero rows stay zero, and NaN counts for nothing."""
     known = np.nan_to_num(X)
-    peaks = np.abs(known).max(axis=1, keepdims=True)
+    peaks = np.abs(known).max(axis=1, keepdims=True, initial=0)
     peaks[peaks == 0] = 1
     lengths = np.linalg.norm(known / peaks, axis=1, keepdims=True)
     return X / peaks / np.maximum(lengths, 1)
@@ -38,8 +40,8 @@ class Frame:
     def of(cls, X: np.ndarray, affine: bool) -> "Frame":
         if not affine:
             return cls()
-        centre = np.median(fill_with_means(X), axis=0)
-        centred = np.nan_to_num(X - centre)
+        centre = np.median(X, axis=0)
+        centred = X - centre
         peak = np.abs(centred).max() or 1.0
         return cls(centre, peak * (np.median(np.linalg.norm(centred / peak, axis=1)) or 1.0))
 
@@ -62,28 +64,35 @@ def principal_axes(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return energies, X.T @ vectors / np.sqrt(energies) if wide else vectors
 
 
-def description_lengths(
+@kernel
+def shortest_description(
     energies: np.ndarray, n_points: int, ambient_dim: int, affine: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The cost in nats (BIC, less a constant a point) and the noise variance of each dimension.
+) -> tuple[int, float, float]:
+    """The dimension, noise variance and cost of the best flat for a scatter matrix's eigenvalues.
 
-    Entry r of both arrays describes the best r-dimensional flat for points whose scatter matrix
-    has the eigenvalues `energies`.
+    The cost, in nats and less a constant a point, is the Gaussian misfit plus a penalty that lies
+    between AIC and BIC, with the small-sample factor of AICc.
     """
-    freedom = max(n_points - affine, 1)
-    dims = np.arange(min(len(energies) + 1, freedom, ambient_dim))
-    left = np.append(np.cumsum(energies[::-1])[::-1], 0)[dims]
-    noise = np.maximum(left / ((freedom - dims) * (ambient_dim - dims)), FLOOR)
-    inside = np.append(0, np.cumsum(np.log(np.maximum(energies / freedom, FLOOR))))[dims]
-    parameters = dims * (ambient_dim - (dims - 1) / 2) + 1 + affine * ambient_dim
-    parameters = parameters * freedom / (freedom - dims)  # The small-sample factor of AICc.
-    misfit = n_points * (inside + (ambient_dim - dims) * np.log(noise))
-    costs = misfit / 2 + 1.25 * parameters + (dims + 1) * np.log(max(n_points, 8))
-    # Real clusters trail off in ever fainter directions, which would be fitted to the last.
-    padded = np.concatenate([[np.inf], energies, [0, 0]])
-    strong = padded[dims] >= _FAINT * padded[1]
-    cliff = (padded[dims] >= 100 * padded[dims + 1]) & (dims <= ambient_dim / 2)
-    return np.where((dims <= _FREE_DIMS) | strong | cliff, costs, np.inf), noise
+    freedom = n_points - affine
+    if freedom == 0:
+        return 0, 1 / ambient_dim, -ambient_dim / 2 * np.log(ambient_dim)
+    padded = np.append(energies, 0.0)
+    left = np.cumsum(padded[::-1])[::-1]
+    best, inside = (0, 0.0, np.inf), 0.0
+    for dim in range(min(len(padded), freedom, ambient_dim)):
+        if dim:
+            inside += np.log(max(padded[dim - 1] / freedom, FLOOR))
+        # Real clusters trail off in ever fainter directions, which would be fitted to the last.
+        faint = dim > _FREE_DIMS and padded[dim - 1] < _FAINT * padded[0]
+        if faint and (padded[dim - 1] < 100 * padded[dim] or dim > ambient_dim / 2):
+            continue
+        noise = max(left[dim] / ((freedom - dim) * (ambient_dim - dim)), FLOOR)
+        parameters = dim * (ambient_dim - (dim - 1) / 2) + 1 + affine * ambient_dim
+        cost = n_points / 2 * (inside + (ambient_dim - dim) * np.log(noise))
+        cost += 1.25 * parameters * freedom / (freedom - dim) + (dim + 1) * np.log(max(n_points, 8))
+        if cost < best[2]:
+            best = (dim, noise, cost)
+    return best
 
 
 @dataclass(frozen=True)
@@ -128,10 +137,9 @@ def fit_flat(X: np.ndarray, affine: bool) -> Flat:
     """The flat that describes the rows of X most briefly."""
     offset = X.mean(axis=0) if affine else None
     energies, axes = principal_axes(X if offset is None else X - offset)
-    costs, noises = description_lengths(energies, *X.shape, affine)
-    dim = int(costs.argmin())
-    variances = np.maximum(energies[:dim] / len(X), noises[dim])
-    return Flat(axes[:, :dim], offset, variances, noises[dim], len(X), costs[dim])
+    dim, noise, cost = shortest_description(energies, *X.shape, affine)
+    variances = np.maximum(energies[:dim] / len(X), noise)
+    return Flat(axes[:, :dim], offset, variances, noise, len(X), cost)
 
 
 def fit_trimmed(X: np.ndarray, affine: bool) -> tuple[Flat, np.ndarray]:
@@ -146,3 +154,21 @@ def fit_trimmed(X: np.ndarray, affine: bool) -> tuple[Flat, np.ndarray]:
         kept = close
         flat = fit_flat(X[kept], affine)
     return flat, kept
+
+
+def observed_log_density(flat: Flat, X: np.ndarray) -> np.ndarray:
+    """`Flat.log_density` of the entries of each row that are not NaN."""
+    observed = ~np.isnan(X)
+    counts = observed.sum(axis=1)
+    offset = 0 if flat.offset is None else flat.offset
+    centred = np.where(observed, X - offset, 0)
+    axes = flat.basis * np.sqrt(flat.variances)
+    dim = axes.shape[1]
+    outer = (axes[:, :, None] * axes[:, None, :]).reshape(len(axes), dim * dim)
+    normal = (observed @ outer).reshape(len(X), dim, dim) + flat.noise * np.eye(dim)
+    weights = np.linalg.solve(normal, (centred @ axes)[..., None])[..., 0]
+    across = np.sum((observed * (centred - weights @ axes.T)) ** 2, axis=1) + FLOOR
+    distances = np.sum(weights**2, axis=1) + across / flat.noise
+    volume = np.linalg.slogdet(normal)[1] + (counts - dim) * np.log(flat.noise)
+    affine = flat.offset is not None
+    return np.log(flat.size) - (volume + (counts + affine) * np.log(distances + affine)) / 2

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from sketchssc.automatic.mixture import FLOOR, Flat, description_lengths, fit_trimmed
+from sketchssc.automatic.mixture import FLOOR, Flat, fit_trimmed, shortest_description
 
 # A point moves to a flat only if it is at most this many times as far as the flat's median member.
 _EXPLAINED = 1.7
@@ -107,9 +107,10 @@ class Partition:
             size, ambient_dim = members.shape
             gram = members @ members.T if size < ambient_dim else members.T @ members
             energies = np.maximum(np.linalg.eigvalsh(gram)[::-1], 0)
-            costs, _ = description_lengths(energies, size, ambient_dim, self.affine)
-            return costs.min() - 2 * size * np.log(size)
+            flat_cost = shortest_description(energies, size, ambient_dim, self.affine)[2]
+            return flat_cost - 2 * size * np.log(size)
 
+        @cache
         def change(pair: tuple[frozenset[int], frozenset[int]]) -> float:
             return cost(pair[0] | pair[1]) - cost(pair[0]) - cost(pair[1])
 
@@ -127,3 +128,13 @@ class Partition:
             return self
         owners = {label: k for k, group in enumerate(best) for label in group}
         return self.relabel(np.array([owners[label] for label in self.labels]))
+
+    def without_smallest(self) -> "Partition":
+        """Give the smallest cluster's points to the other clusters, if it is tiny or that pays."""
+        if len(self.flats) == 1:
+            return self
+        smallest = np.bincount(self.labels).argmin()
+        others = np.where(np.arange(len(self.flats)) == smallest, -np.inf, self.densities)
+        fewer = self.relabel(np.where(self.labels == smallest, others.argmax(axis=1), self.labels))
+        tiny = np.sum(self.labels == smallest) < 4
+        return fewer if tiny or fewer.thrift > self.thrift else self

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.random_projection import SparseRandomProjection
+from tqdm import tqdm
 
 # Data with more features than this is sketched down to this many.
 MAX_FEATURES = 2048
+_COPIES = 4  # The number of sketch columns to which each feature is added, with random signs.
 _BLOCK_ENTRIES = 2**21
 
 
@@ -16,7 +17,7 @@ def blocks(X: Any, rows: np.ndarray) -> Iterator[tuple[slice, Any]]:
     """Float copies of the given rows, each with its place among them. Sparse rows stay sparse."""
     width = min(X.shape[1], MAX_FEATURES) if sparse.issparse(X) else X.shape[1]
     step = max(_BLOCK_ENTRIES // max(width, 64), 1)
-    for start in range(0, len(rows), step):
+    for start in tqdm(range(0, len(rows), step), "Rows", leave=False, unit="block", delay=3):
         place = slice(start, start + step)
         yield place, X[rows[place]].astype(float)
 
@@ -41,10 +42,11 @@ class Reader:
     def __init__(self, n_features: int, seed: int) -> None:
         self.sketch = None
         if n_features > MAX_FEATURES:
-            projection = SparseRandomProjection(
-                MAX_FEATURES, density=8 / MAX_FEATURES, random_state=seed
-            )
-            self.sketch = projection.fit(sparse.csr_array((1, n_features))).components_.T.tocsr()
+            rng, size = np.random.default_rng(seed), _COPIES * n_features
+            signs = rng.choice([-1.0, 1.0], size) / np.sqrt(_COPIES)
+            columns = rng.integers(MAX_FEATURES, size=size, dtype=np.int32)
+            starts = np.arange(0, size + 1, _COPIES)
+            self.sketch = sparse.csr_array((signs, columns, starts), (n_features, MAX_FEATURES))
 
     def reduce(self, block: Any) -> np.ndarray:
         return dense(block if self.sketch is None else zero_filled(block) @ self.sketch)

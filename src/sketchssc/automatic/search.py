@@ -1,8 +1,9 @@
 """The search among candidates, for a given or an unknown number of clusters."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,6 @@ _TIE, _AFFINE_HANDICAP = 0.02, 0.25
 # The graphs whose spectra suggest the number of clusters, with their whitened directions.
 _SCOUTS = (
     Recipe("neighbours", 40),
-    Recipe("neighbours", 200),
     Recipe("neighbours", 0),
     Recipe("neighbours", 0, affine=True),
 )
@@ -40,6 +40,9 @@ class Candidate:
         """A label for each row of the data, twins included."""
         return self.partition.labels[self.view.inverse]
 
+    def refined(self) -> "Candidate":
+        return replace(self, partition=self.partition.refined())
+
 
 class Search:
     """Finds the best partition of the rows of X, a dense array of at most a few thousand rows."""
@@ -47,7 +50,7 @@ class Search:
     def __init__(
         self, X: np.ndarray, seed: int, recipes: Sequence[Recipe] = RECIPES, refine: bool = True
     ) -> None:
-        self.seed, self.recipes, self.passes = seed, recipes, 20 * refine
+        self.seed, self.recipes, self.refine = seed, recipes, refine
         self.view = cache(lambda affine: View(X, affine))
         # No affine subspace lies on a sphere: flats would only follow its curvature.
         scaled = X / (np.abs(X).max() or 1.0)
@@ -55,30 +58,31 @@ class Search:
         self.on_sphere = np.linalg.norm(scaled, axis=1).std() < 0.02 * spread
 
     def best(self, n_clusters: int | None) -> Candidate:
-        """The first candidate that fits exactly, or else the one of greatest merit."""
-        found = []
-        if n_clusters is None:
-            found.append(self.count_clusters())
-            n_clusters = len(found[0].partition.flats)
-            if n_clusters == 1 or found[0].partition.exact:
-                return found[0]
-        for candidate in self.candidates(n_clusters):
-            if candidate.partition.exact and len(candidate.partition.flats) == n_clusters:
-                return candidate
-            found.append(candidate)
-        most = max(len(candidate.partition.flats) for candidate in found)
-        return self.choose([c for c in found if len(c.partition.flats) == most], most)
+        """The chosen candidate with `n_clusters` clusters, or with as many as the data show."""
+        if n_clusters is not None:
+            return self.choose(self.candidates(n_clusters), n_clusters)
+        scout = self.count_clusters()
+        n_clusters = len(scout.partition.flats)
+        if n_clusters == 1:
+            return scout
+        return self.choose(chain([scout], self.candidates(n_clusters)), n_clusters)
 
-    def choose(self, candidates: list[Candidate], n_clusters: int) -> Candidate:
-        """The best linear candidate, unless the best affine one is clearly better.
+    def choose(self, candidates: Iterable[Candidate], n_clusters: int) -> Candidate:
+        """The first that fits exactly; else the best linear one, unless an affine one is clearer.
 
         Each measure fails alone: the margin favours a small tight cluster, the saving favours
         halving a large one, and the leak depends on one graph.
         """
+        found = []
+        for candidate in candidates:
+            if len(candidate.partition.flats) == n_clusters and candidate.partition.exact:
+                return candidate
+            found.append(candidate)
+        most = max(len(candidate.partition.flats) for candidate in found)
         view = self.view(False)
         graph = build_graph(view.whitened(3 * n_clusters), "cosines")
         winners: dict[bool, tuple[float, float, Candidate]] = {}
-        for candidate in candidates:
+        for candidate in (c for c in found if len(c.partition.flats) == most):
             partition, affine = candidate.partition, candidate.recipe.affine
             clarity = np.log(partition.margin) - 3 * leak(graph, candidate.labels[view.rows])
             # Savings are measured from a different origin in each view.
@@ -96,29 +100,31 @@ class Search:
             if (labelling := (recipe.affine, labels.tobytes())) not in labellings:
                 labellings.add(labelling)
                 partition = Partition.of(view.points, labels, recipe.affine)
-                yield Candidate(recipe, view, graph, spectrum, partition.refined(self.passes))
+                candidate = Candidate(recipe, view, graph, spectrum, partition)
+                yield candidate.refined() if self.refine else candidate
 
     def count_clusters(self) -> Candidate:
         """The thriftiest of the scouts. An affine one must also have the wider margin."""
         winners: dict[bool, Candidate] = {}
         for scout in self._scouts():
             partition, rival = scout.partition, winners.get(scout.recipe.affine)
-            if partition.exact and len(partition.flats) > 1 and not partition.affine:
-                return scout
             if rival is None or partition.thrift > rival.partition.thrift:
                 winners[partition.affine] = scout
+            if partition.exact and len(partition.flats) > 1:
+                break
         linear = winners[False].partition
         affine = winners.get(True, winners[False]).partition
         clearer = len(linear.flats) == 1 or np.log(affine.margin / linear.margin) > _AFFINE_HANDICAP
-        return winners[bool(clearer and affine.thrift > linear.thrift)]
+        best = winners[bool(clearer and affine.thrift > linear.thrift)]
+        return replace(best, partition=self._split(best.partition)).refined()
 
     def _scouts(self) -> Iterator[Candidate]:
         """Cut graphs at their widest spectral gap, and more finely; then merge what belongs."""
         for recipe, view, graph in self._graphs(_SCOUTS, 1):
-            most = min(MAX_CLUSTERS, max(len(view.points) // 6, 2))
+            most = min(MAX_CLUSTERS, max(len(view.points) // 8, 2))
             spectrum, vectors = embed(graph, most + 1, self.seed)
             guess = int(np.argmax(-np.diff(spectrum, append=spectrum[-1]))) + 1
-            for pieces in sorted({guess, min(2 * guess + 4, most, len(spectrum))}):
+            for pieces in sorted({guess, min(guess + guess // 2 + 4, most, len(spectrum))}):
                 labels = embedding_labels(vectors[:, :pieces], self.seed)
                 partition = self._settle(Partition.of(view.points, labels, recipe.affine))
                 yield Candidate(recipe, view, graph, spectrum, partition)
@@ -138,9 +144,33 @@ class Search:
                 yield recipe, view, build_graph(view.whitened(recipe.whitening), recipe.graph)
 
     def _settle(self, partition: Partition) -> Partition:
+        """Refine, merge, and dissolve the smallest cluster, for as long as any of it pays."""
         while True:
-            partition = partition.refined(self.passes // 2)
-            merged = partition.merged()
-            if merged is partition:
+            partition = partition.refined(passes=5)
+            fewer = partition.merged()
+            if fewer is partition:
+                fewer = partition.without_smallest()
+            if fewer is partition:
                 return partition
-            partition = merged
+            partition = fewer
+
+    def _split(self, partition: Partition) -> Partition:
+        """Halve every cluster that hides two subspaces, until none does."""
+        while True:
+            labels = partition.labels.copy()
+            for label in range(len(partition.flats)):
+                rows = np.flatnonzero(partition.labels == label)
+                if len(rows) < 10 or labels.max() + 1 >= MAX_CLUSTERS:
+                    continue
+                points = partition.points[rows]
+                recipes = [Recipe("neighbours", 6, partition.affine)]
+                whole = Partition.of(points, np.zeros(len(rows), int), partition.affine)
+                for halves in Search(points, self.seed, recipes).candidates(2):
+                    if whole.relabel(halves.labels).thrift > whole.thrift:
+                        labels[rows[halves.labels == 1]] = labels.max() + 1
+            if np.array_equal(labels, partition.labels):
+                return partition
+            finer = self._settle(partition.relabel(labels))
+            if finer.thrift <= partition.thrift + 1e-3:
+                return partition
+            partition = finer

@@ -3,7 +3,7 @@
 import warnings
 from contextlib import nullcontext
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,18 +13,19 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sketchssc.automatic.candidates import strongest
 from sketchssc.automatic.diagnosis import misfit, needs_offsets
-from sketchssc.automatic.missing import fill_in
 from sketchssc.automatic.mixture import fill_with_means
 from sketchssc.automatic.partition import renumber
 from sketchssc.automatic.rows import MAX_FEATURES, Reader
 from sketchssc.automatic.search import Candidate, Search
+from sketchssc.completion import _fill_clusters, _reassign
 from sketchssc.parallel import one_blas_thread
-from sketchssc.subspaces import fit_subspaces
+from sketchssc.subspaces import Subspaces, fit_subspaces
 
 # The search sees 100 points for each cluster, within these bounds; the rest are assigned after it.
 _FEWEST_SEARCHED, _MOST_SEARCHED = 1000, 5000
 _SEARCHED_FOR_COUNT = 2500
 _MOST_CLUSTERS = 500
+_STRAY_SCORE = 5
 
 
 class NoSubspacesWarning(UserWarning):
@@ -76,37 +77,34 @@ class AutoSubspaceClustering(ClusterMixin, BaseEstimator):
         rng = check_random_state(self.random_state)
         seed = int(rng.randint(2**31 - 1))
         size = _SEARCHED_FOR_COUNT if wanted is None else 100 * wanted
-        sample = np.sort(
-            rng.permutation(n_samples)[: np.clip(size, _FEWEST_SEARCHED, _MOST_SEARCHED)]
-        )
+        size = int(np.clip(size, _FEWEST_SEARCHED, _MOST_SEARCHED))
+        order = rng.permutation(n_samples)
+        fit = _fit_sample(X, np.sort(order[:size]), wanted, seed)
 
-        points = Reader(n_features, seed).read(X, sample)
-        with one_blas_thread() if points.size < 10**6 else nullcontext():
-            best = _search(points, wanted, seed)
-        affine = needs_offsets(best.view.X[best.view.rows], best.partition)
-        labels = np.full(n_samples, -1)
-        labels[sample] = renumber(best.labels)
-        self.subspaces_ = fit_subspaces(X, labels, affine)
-        if len(sample) < n_samples:
-            labels = np.where(labels < 0, self.subspaces_.predict(X), labels)
+        # A sample can miss a small cluster, whose points then look like outliers.
+        strays = order[size:][fit.scores[order[size:]] > _STRAY_SCORE][: size // 5]
+        if len(strays) >= 20:
+            again = _fit_sample(X, np.union1d(fit.sample, strays), wanted, seed)
+            if np.sum(again.scores > _STRAY_SCORE) < np.sum(fit.scores > _STRAY_SCORE) - 20:
+                fit = again
 
-        self.labels_ = labels
+        sample, best = fit.sample, fit.best
+        self.labels_, self.subspaces_ = fit.labels, fit.subspaces
         self.n_clusters_ = len(self.subspaces_.classes)
         self.bases_, self.offsets_ = self.subspaces_.bases, self.subspaces_.offsets
         self.dimensions_ = self.subspaces_.dimensions
-        self.residuals_ = self.subspaces_.residuals(X, labels)
-        self.outlier_scores_ = _outlier_scores(self.residuals_, labels, points)
+        self.residuals_, self.outlier_scores_ = fit.residuals, fit.scores
         self.affinity_matrix_ = _embedded(best.graph, sample[best.view.rows], n_samples)
         self.spectrum_ = best.spectrum
         self.choice_ = {
             "graph": best.recipe.graph,
             "whitened_directions": int(best.recipe.whitening),
-            "affine": affine,
+            "affine": self.subspaces_.frame.centre is not None,
             "margin": best.partition.margin,
             "points_searched": len(best.view.rows),
             "sketch_rows": MAX_FEATURES if n_features > MAX_FEATURES else None,
         }
-        self._warn(best, points.shape[1])
+        self._warn(best, min(n_features, MAX_FEATURES))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -139,19 +137,40 @@ class AutoSubspaceClustering(ClusterMixin, BaseEstimator):
         return tags
 
 
+class _Fit(NamedTuple):
+    sample: np.ndarray
+    best: Candidate
+    subspaces: Subspaces
+    labels: np.ndarray
+    residuals: np.ndarray
+    scores: np.ndarray
+
+
+def _fit_sample(X: Any, sample: np.ndarray, n_clusters: int | None, seed: int) -> _Fit:
+    """Cluster the rows in `sample`, and give every other row to its likeliest subspace."""
+    points = Reader(X.shape[1], seed).read(X, sample)
+    labels = np.full(X.shape[0], -1)
+    with one_blas_thread() if points.size < 10**6 else nullcontext():
+        best = _search(points, n_clusters, seed)
+        labels[sample] = renumber(best.labels)
+        affine = needs_offsets(best.view.X[best.view.rows], best.partition)
+        subspaces = fit_subspaces(X, labels, affine)
+    if len(sample) < len(labels):
+        labels = np.where(labels < 0, subspaces.predict(X), labels)
+    residuals = subspaces.residuals(X, labels)
+    rounding = 1e-6 * (np.abs(np.nan_to_num(points)).max() or 1.0)
+    typical = np.array([np.median(residuals[labels == k]) for k in subspaces.classes])
+    scores = residuals / np.maximum(typical, rounding)[labels]
+    return _Fit(sample, best, subspaces, labels, residuals, scores)
+
+
 def _search(points: np.ndarray, n_clusters: int | None, seed: int) -> Candidate:
     """Search; if entries are missing, fill them from the subspaces found and search again."""
     if not np.isnan(points).any():
         return Search(points, seed).best(n_clusters)
     first = Search(fill_with_means(points), seed).best(n_clusters)
-    filled, _ = fill_in(points, renumber(first.labels), first.recipe.affine, move=True)
+    filled = _fill_clusters(points, _reassign(points, first.labels, max_rounds=30))
     return Search(filled, seed).best(n_clusters)
-
-
-def _outlier_scores(residuals: np.ndarray, labels: np.ndarray, points: np.ndarray) -> np.ndarray:
-    rounding = 1e-7 * (np.abs(np.nan_to_num(points)).max() or 1.0)
-    typical = np.array([np.median(residuals[labels == k]) for k in range(labels.max() + 1)])
-    return residuals / np.maximum(typical, rounding)[labels]
 
 
 def _embedded(graph: Any, rows: np.ndarray, n_samples: int) -> sparse.csr_array:

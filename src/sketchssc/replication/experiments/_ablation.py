@@ -1,0 +1,34 @@
+"""The automatic estimator's search, with one part taken out at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sketchssc.automatic.candidates import RECIPES
+from sketchssc.automatic.search import Candidate, Search
+from sketchssc.metrics import clustering_accuracy
+
+
+def ablate(X: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[dict[str, Any]]:
+    """A row for each variant. They share the candidates, so each graph is cut only once."""
+    n_clusters = labels.max() + 1
+    search = Search(X, seed, refine=False)
+    raw: list[Candidate] = []
+    for recipe in RECIPES:
+        search.recipes = [recipe]
+        raw += search.candidates(n_clusters)
+    every = [candidate.refined() for candidate in raw]
+    pools = {
+        "whole": every,
+        "no refinement": raw,
+        "no whitening": [c for c in every if not c.recipe.whitening],
+        "only whitened": [c for c in every if c.recipe.whitening],
+        "no affine": [c for c in every if not c.recipe.affine],
+        "no lasso": [c for c in every if c.recipe.graph != "lasso"],
+        "margin alone": [max(every, key=lambda c: (len(c.partition.flats), c.partition.margin))],
+        "first candidate": every[:1],
+    }
+    for variant, pool in pools.items():
+        found = search.choose(pool, n_clusters).labels
+        yield {"variant": variant, "accuracy": clustering_accuracy(labels, found)}
