@@ -21,10 +21,10 @@ class IlluminationFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Each row of X is one image of non-negative intensities, in row-major order. With None, a
         row is a signal in one dimension.
     blur : float
-        The standard deviation of the wide blur in pixels. The narrow one is half of it.
+        The standard deviation of the wide blur in pixels. The narrow one is a quarter of it.
     """
 
-    def __init__(self, image_shape: tuple[int, int] | None = None, blur: float = 1.0) -> None:
+    def __init__(self, image_shape: tuple[int, int] | None = None, blur: float = 2.0) -> None:
         self.image_shape = image_shape
         self.blur = blur
 
@@ -39,8 +39,8 @@ class IlluminationFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         images = self._images(X, reset=False)
         axes = tuple(range(1, images.ndim))
         brightness = images.mean(axis=axes, keepdims=True)
-        logs = np.log(images / np.where(brightness > 0, brightness, 1) + 0.05)
-        detail = gaussian_filter(logs, self.blur / 2, axes=axes)
+        logs = np.log1p(images / np.where(brightness > 0, brightness, 1))
+        detail = gaussian_filter(logs, self.blur / 4, axes=axes)
         detail -= gaussian_filter(logs, self.blur, axes=axes)
         contrast = np.abs(detail).mean(axis=axes, keepdims=True)
         return np.tanh(detail / np.maximum(contrast, 1e-6)).reshape(len(images), -1)

@@ -14,6 +14,8 @@ from sketchssc.spectral import leading_eigenpairs
 from sketchssc.twins import distinct_points
 
 _NEIGHBOURS = 8
+# The lasso helps where subspaces crowd a small space. In a large one it only costs.
+_LASSO_DIMS = 48
 
 
 class Recipe(NamedTuple):
@@ -35,7 +37,7 @@ RECIPES = (
     Recipe("neighbours", 6),
     Recipe("cosines", 3),
     Recipe("cosines", 2),
-    Recipe("neighbours", 0),
+    Recipe("neighbours", 1),
     Recipe("lasso", 0),
     Recipe("cosines", 3, affine=True),
     Recipe("neighbours", 0, affine=True),
@@ -69,7 +71,7 @@ class View:
         return points @ axes if axes.size else points[:, :1]
 
     def rank(self, directions: int) -> int:
-        return min(directions, self.points.shape[1] - 1)
+        return min(int(directions), self.points.shape[1] - 1)
 
     def whitened(self, directions: int) -> np.ndarray:
         """Unit points whose singular values s became s / sqrt(s^2 + t), t the given one squared."""
@@ -96,7 +98,8 @@ def strongest(weights: np.ndarray, count: int) -> sparse.csr_array:
 def build_graph(points: np.ndarray, kind: str) -> np.ndarray | sparse.csr_array:
     """Symmetric weights between unit points; see `Recipe` for the kinds."""
     if kind == "lasso" and len(points) > 1:
-        return affinity(self_representation(points, alpha=20, n_jobs=1).coef)
+        leading = unit_rows(points[:, :_LASSO_DIMS])
+        return affinity(self_representation(leading, alpha=20, n_jobs=1).coef)
     squares = np.square(points @ points.T)
     np.fill_diagonal(squares, 0)
     return np.square(squares) if kind == "cosines" else affinity(strongest(squares, _NEIGHBOURS))

@@ -106,6 +106,12 @@ class Flat:
     size: int
     cost: float
 
+    @property
+    def doubt(self) -> float:
+        """The error to expect of a log density: the flat's parameters for each of its points."""
+        ambient_dim, dim = self.basis.shape
+        return max(dim * (ambient_dim - dim), 3 * ambient_dim) / self.size
+
     def log_density(self, distances: np.ndarray) -> np.ndarray:
         """Log of the cluster's size times its density, up to a constant that flats share."""
         ambient_dim, dim = self.basis.shape

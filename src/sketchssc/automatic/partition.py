@@ -8,8 +8,9 @@ import numpy as np
 
 from sketchssc.automatic.mixture import FLOOR, Flat, fit_trimmed, shortest_description
 
-# A point moves to a flat only if it is at most this many times as far as the flat's median member.
-_EXPLAINED = 1.7
+# A flat explains a point whose squared distance is at most this multiple of its members' median,
+# plus a slack for the scatter of distances in few dimensions.
+_EXPLAINED, _SLACK = 2.9, 25
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:
@@ -58,7 +59,9 @@ class Partition:
     @property
     def margin(self) -> float:
         """The harmonic mean of the margins, which any subspace cut in two pulls towards zero."""
-        return float(1 / np.mean(1 / np.clip(self.margins, 1e-6, 1e6)))
+        margins = np.clip(self.margins, 1e-6, 1e6)
+        # Among many clusters, one bad one must not hide how good the others are.
+        return float(1 / np.mean(1 / np.maximum(margins, np.median(margins) / 10)))
 
     @property
     def exact(self) -> bool:
@@ -77,18 +80,23 @@ class Partition:
         return float((sizes.sum() * plain - cost) / n_points)
 
     def refined(self, passes: int = 20) -> "Partition":
-        """Move each point to its likeliest flat, if that explains it well; fit again; repeat."""
+        """Move each point to its likeliest flat, if that is beyond doubt; fit again; repeat."""
         current, seen = self, {self.labels.tobytes()}
         for _ in range(passes):
             labels, distances = current.labels, current.distances
             typical = np.array([np.median(d[labels == k]) for k, d in enumerate(distances.T)])
-            best = current.densities.argmax(axis=1)
-            moves = distances[np.arange(len(best)), best] <= _EXPLAINED**2 * typical[best] + 25
+            doubt = np.array([flat.doubt for flat in current.flats])
+            best = np.argmax(current.densities + np.diag(doubt)[labels], axis=1)
+            moves = distances[np.arange(len(best)), best] <= _EXPLAINED * typical[best] + _SLACK
+            share = np.mean(moves & (best != labels))
             labels = renumber(np.where(moves, best, labels))
             if labels.tobytes() in seen or labels.max() + 1 < len(self.flats):
                 break
             seen.add(labels.tobytes())
             current = self.relabel(labels)
+            # On real data a trickle of moves never ends, and mostly does harm.
+            if share < 0.01 and min(flat.noise for flat in current.flats) > FLOOR:
+                break
         return current
 
     @property

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics.cluster import contingency_matrix
 from tqdm import tqdm
 
 from sketchssc.automatic.candidates import RECIPES, Recipe, View, build_graph, embed, leak
@@ -15,8 +16,10 @@ from sketchssc.spectral import embedding_labels
 
 # The most clusters that the search looks for by itself.
 MAX_CLUSTERS = 50
-# A later candidate must lead by this much, and an affine one by this much.
-_TIE, _AFFINE_HANDICAP = 0.02, 0.25
+# Merit judges a few border points badly. To replace a like candidate, one must lead by this much.
+_TIE = 0.05
+# Affine flats have more freedom, so their log margin must lead by this much.
+_AFFINE_HANDICAP = 0.25
 # The graphs whose spectra suggest the number of clusters, with their whitened directions.
 _SCOUTS = (
     Recipe("neighbours", 40),
@@ -87,7 +90,8 @@ class Search:
             clarity = np.log(partition.margin) - 3 * leak(graph, candidate.labels[view.rows])
             # Savings are measured from a different origin in each view.
             merit = clarity + partition.saving / partition.points.shape[1] / 2
-            if affine not in winners or merit > winners[affine][0] + _TIE:
+            rival = winners.get(affine)
+            if rival is None or merit > rival[0] + _TIE * _alike(candidate.labels, rival[2].labels):
                 winners[affine] = merit, clarity - affine * _AFFINE_HANDICAP, candidate
         return max(winners.values(), key=lambda winner: winner[1])[2]
 
@@ -174,3 +178,10 @@ class Search:
             if finer.thrift <= partition.thrift + 1e-3:
                 return partition
             partition = finer
+
+
+def _alike(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether the clusters pair off, each sharing most of its points with its partner."""
+    shared = contingency_matrix(first, second)
+    larger = np.maximum(shared.sum(axis=0), shared.sum(axis=1, keepdims=True))
+    return bool(np.all(np.any(2 * shared > larger, axis=1)))

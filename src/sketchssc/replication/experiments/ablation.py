@@ -25,7 +25,7 @@ def _draw(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.nd
     if problem == "intersecting":
         return make_union_of_subspaces(9, 6, 80, 5, noise=0.1, random_state=rng)[:2]
     if problem == "crowded":
-        return make_union_of_subspaces(20, 8, 30, 10, noise=0.02, random_state=rng)[:2]
+        return make_union_of_subspaces(12, 6, 30, 10, noise=0.02, random_state=rng)[:2]
     if problem == "noisy":
         return make_union_of_subspaces(50, 5, 50, 5, noise=1, random_state=rng)[:2]
     if problem == "affine":  # Three lines of R^3 that miss the origin.

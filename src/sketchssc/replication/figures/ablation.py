@@ -1,0 +1,52 @@
+"""The automatic estimator with one part taken out at a time, and with K left for it to find."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sketchssc.replication.figures._style import GREEN, GREY, RED
+
+
+def draw(
+    ablation: pd.DataFrame,
+    unknown_clusters: pd.DataFrame,
+    yaleb_raw: pd.DataFrame | None = None,
+    hopkins: pd.DataFrame | None = None,
+) -> Figure:
+    real = {"Yale B": yaleb_raw, "Hopkins": hopkins}
+    parts = [table.assign(problem=name) for name, table in real.items() if table is not None]
+    figure = Figure(figsize=(10.5, 3.9))
+    left, right = figure.subplots(1, 2, width_ratios=[2, 1])
+    _errors(left, pd.concat([ablation, *parts]).query("method == 'ablation'"))
+    _counts(right, unknown_clusters)
+    return figure
+
+
+def _errors(axes: Axes, table: pd.DataFrame) -> None:
+    errors = 100 * (1 - table.pivot_table("accuracy", "variant", "problem", sort=False))
+    image = axes.imshow(
+        errors - errors.loc["whole"], cmap="RdBu_r", vmin=-10, vmax=10, aspect="auto"
+    )
+    for (row, column), error in np.ndenumerate(errors.to_numpy()):
+        dark = abs(error - errors.loc["whole"].iloc[column]) > 6
+        color = "white" if dark else "black"
+        axes.text(column, row, f"{error:.1f}", ha="center", va="center", color=color)
+    axes.set_xticks(range(errors.shape[1]), errors.columns, fontsize=8)
+    axes.set_yticks(range(len(errors)), errors.index)
+    axes.axhline(0.5, color="black", linewidth=0.8)
+    axes.spines[:].set_visible(False)
+    axes.set_title("(a) Mean error, %")
+    label = "Points of error more than the whole"
+    axes.figure.colorbar(image, ax=axes, label=label, extend="both", pad=0.02)
+
+
+def _counts(axes: Axes, table: pd.DataFrame) -> None:
+    draws = table.groupby(["clusters", "found"]).size().reset_index(name="draws")
+    colors = np.where(draws.clusters == draws.found, GREEN, RED)
+    axes.axline((2, 2), slope=1, color=GREY, linewidth=0.6, zorder=0)
+    axes.scatter(draws.clusters, draws.found, 12 * draws.draws, colors)
+    right = (table.clusters == table.found).sum()
+    axes.set(xlabel="True number of subspaces", ylabel="Number found (area: draws)")
+    axes.set(xticks=[2, 5, 10, 15, 20], yticks=[2, 5, 10, 15, 20])
+    axes.set_title(f"(b) K unknown: right in {right} of {len(table)} draws")
