@@ -19,11 +19,11 @@ def ablate(X: np.ndarray, labels: np.ndarray, seed: int) -> Iterator[dict[str, A
         search.recipes = [recipe]
         raw += search.candidates(n_clusters)
     every = [candidate.refined() for candidate in raw]
+    search.recipes = [recipe._replace(whitening=0) for recipe in RECIPES]
     pools = {
         "whole": every,
         "no refinement": raw,
-        "no whitening": [c for c in every if not c.recipe.whitening],
-        "only whitened": [c for c in every if c.recipe.whitening],
+        "no whitening": [candidate.refined() for candidate in search.candidates(n_clusters)],
         "no affine": [c for c in every if not c.recipe.affine],
         "no lasso": [c for c in every if c.recipe.graph != "lasso"],
         "margin alone": [max(every, key=lambda c: (len(c.partition.flats), c.partition.margin))],

@@ -9,7 +9,7 @@ _COLUMNS = {
     "admm-2013": "the paper's pipeline",
     "exact": "problem (1), solved",
     "auto": "nothing to tune",
-    "minimal": "Theorem 1; needs noiseless data",
+    "minimal": "Theorem 1, for noiseless data",
 }
 
 
@@ -19,8 +19,10 @@ def draw(
     gap_top_left: pd.DataFrame,
     gap_top_right: pd.DataFrame,
 ) -> Figure:
-    figure = Figure(figsize=(10.5, 5.8))
-    grid = figure.subplots(2, 4, sharex="row", sharey=True)
+    figure = Figure(figsize=(11, 5.9))
+    grid = figure.subplots(
+        2, 4, sharex="row", sharey=True, gridspec_kw={"wspace": 0.05, "hspace": 0.06}
+    )
     lefts, rights = (
         pd.concat([fig5_top_left, gap_top_left]),
         pd.concat([fig5_top_right, gap_top_right]),
@@ -42,7 +44,7 @@ def draw(
             axes.text(
                 0.95,
                 0.93,
-                f"mean {mean:.0%}",
+                f"mean {mean:.1%}",
                 transform=axes.transAxes,
                 ha="right",
                 va="top",

@@ -48,8 +48,8 @@ def _faces(axes: Axes, table: pd.DataFrame, published: pd.DataFrame) -> None:
     axes.set_xticks(counts, counts)
     axes.set_yticks([0, 1, 2, 5, 10, 20, 50], [0, 1, 2, 5, 10, 20, 50])
     axes.minorticks_off()
-    axes.set(xlabel="Subjects", ylabel="Mean error, % (bars: standard error)", ylim=(-0.1, 120))
-    axes.set_title("(a) Extended Yale B")
+    axes.set(xlabel="Subjects", ylabel="Error, % (logarithmic above 2)", ylim=(-0.1, 120))
+    axes.set_title("(a) Extended Yale B: mean and standard error over subsets")
     axes.legend(ncols=2, fontsize=8, loc="upper left")
 
 
