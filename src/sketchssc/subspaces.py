@@ -111,7 +111,7 @@ def _lift(X: Any, rows: np.ndarray, sketched: np.ndarray, flat: Flat) -> tuple[n
     coordinates = (sketched - affine * sketched.mean(axis=0)) @ flat.basis
     mean = np.full(len(rows), affine / len(rows))
     weights = np.column_stack([np.linalg.pinv(coordinates).T, mean])
-    lifted = sum(zero_filled(block).T @ weights[place] for place, block in blocks(X, rows))
+    lifted: Any = sum(zero_filled(block).T @ weights[place] for place, block in blocks(X, rows))
     return lifted[:, :-1], lifted[:, -1]
 
 

@@ -105,6 +105,7 @@ class Flat:
     noise: float
     size: int
     cost: float
+    fades: bool  # The strongest direction left out is too strong to be white noise.
 
     @property
     def doubt(self) -> float:
@@ -145,7 +146,9 @@ def fit_flat(X: np.ndarray, affine: bool) -> Flat:
     energies, axes = principal_axes(X if offset is None else X - offset)
     dim, noise, cost = shortest_description(energies, *X.shape, affine)
     variances = np.maximum(energies[:dim] / len(X), noise)
-    return Flat(axes[:, :dim], offset, variances, noise, len(X), cost)
+    noise_edge = noise * (np.sqrt(len(X) - dim) + np.sqrt(X.shape[1] - dim)) ** 2
+    fades = dim < len(energies) and energies[dim] > 1.3 * noise_edge
+    return Flat(axes[:, :dim], offset, variances, noise, len(X), cost, fades)
 
 
 def fit_trimmed(X: np.ndarray, affine: bool) -> tuple[Flat, np.ndarray]:

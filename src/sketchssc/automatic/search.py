@@ -68,6 +68,8 @@ class Search:
         n_clusters = len(scout.partition.flats)
         if n_clusters == 1:
             return scout
+        if (fewer := self._spectral_count(scout.partition)) < n_clusters:
+            return self.best(fewer)
         return self.choose(chain([scout], self.candidates(n_clusters)), n_clusters)
 
     def choose(self, candidates: Iterable[Candidate], n_clusters: int) -> Candidate:
@@ -121,6 +123,20 @@ class Search:
         clearer = len(linear.flats) == 1 or np.log(affine.margin / linear.margin) > _AFFINE_HANDICAP
         best = winners[bool(clearer and affine.thrift > linear.thrift)]
         return replace(best, partition=self._split(best.partition)).refined()
+
+    def _spectral_count(self, partition: Partition) -> int:
+        """The partition's number of clusters, or a smaller one that a whitened graph shows plainly.
+
+        Clusters whose spectra fade are only roughly subspaces, and cutting them always shortens
+        the description a little. So for them a wide spectral gap has the last word.
+        """
+        count = len(partition.flats)
+        if count < 3 or np.mean([flat.fades for flat in partition.flats]) < 0.5:
+            return count
+        graph = build_graph(self.view(partition.affine).whitened(4 * count), "cosines")
+        laplacian = 1.001 - embed(graph, count + 1, self.seed)[0]
+        ratios = laplacian[2:] / laplacian[1:-1]
+        return int(ratios.argmax()) + 2 if ratios.max() > 2.5 else count
 
     def _scouts(self) -> Iterator[Candidate]:
         """Cut graphs at their widest spectral gap, and more finely; then merge what belongs."""

@@ -1,5 +1,7 @@
 """Raw Extended Yale B and Hopkins 155, clustered with no use of the labels."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,7 +9,7 @@ from matplotlib.figure import Figure
 
 from sketchssc.replication.figures._style import BLACK, GREY, METHODS, SKY
 
-_STYLES = {
+_STYLES: dict[str, dict[str, Any]] = {
     "admm-2013": {**METHODS["admm-2013"], "label": "2013 settings, our run"},
     "auto": METHODS["auto"],
     "filtered": {"label": "Illumination filter, then automatic", "color": SKY, "marker": "v"},
@@ -35,7 +37,7 @@ def _faces(axes: Axes, table: pd.DataFrame, published: pd.DataFrame) -> None:
     ):
         rows = published[published.method == method]
         if len(rows):
-            style = {"marker": marker, "color": color, "markersize": 6, "linewidth": 1}
+            style: dict[str, Any] = {"marker": marker, "color": color, "ms": 6, "lw": 1}
             label = f"{method}, published (tuned)"
             axes.plot(rows.clusters, rows.error_percent, ":", label=label, **style)
     for method, style in _STYLES.items():
@@ -46,7 +48,8 @@ def _faces(axes: Axes, table: pd.DataFrame, published: pd.DataFrame) -> None:
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=2, linscale=1)
     axes.set_xticks(counts, counts)
-    axes.set_yticks([0, 1, 2, 5, 10, 20, 50], [0, 1, 2, 5, 10, 20, 50])
+    ticks = [0, 1, 2, 5, 10, 20, 50]
+    axes.set_yticks(ticks, [str(tick) for tick in ticks])
     axes.minorticks_off()
     axes.set(xlabel="Subjects", ylabel="Error, % (logarithmic above 2)", ylim=(-0.1, 120))
     axes.set_title("(a) Extended Yale B: mean and standard error over subsets")
