@@ -23,7 +23,7 @@ from sketchssc.subspaces import Subspaces, fit_subspaces
 
 # The search sees 100 points for each cluster, within these bounds; the rest are assigned after it.
 _FEWEST_SEARCHED, _MOST_SEARCHED = 1000, 5000
-_SEARCHED_FOR_COUNT = 2500
+_SEARCHED_WHOLE = 2500  # Data this small is never sampled. It is also the sample if K is unknown.
 _MOST_CLUSTERS = 500
 _STRAY_SCORE = 5
 
@@ -76,7 +76,7 @@ class AutoSubspaceClustering(ClusterMixin, BaseEstimator):
                 raise ValueError(f"n_samples={n_samples} is fewer than n_clusters={wanted}.")
         rng = check_random_state(self.random_state)
         seed = int(rng.randint(2**31 - 1))
-        size = _SEARCHED_FOR_COUNT if wanted is None else 100 * wanted
+        size = _SEARCHED_WHOLE if wanted is None or n_samples <= _SEARCHED_WHOLE else 100 * wanted
         size = int(np.clip(size, _FEWEST_SEARCHED, _MOST_SEARCHED))
         order = rng.permutation(n_samples)
         fit = _fit_sample(X, np.sort(order[:size]), wanted, seed)
