@@ -72,6 +72,24 @@ quick:
   lsssc_soundness:
     grid: {ambient_dim: [8, 40, 200, 1000]}
     trials: {ls-ssc: 12}
+  gap_top_left:
+    grid: {ambient_dim: 100000, delta_prime: [1, 5, 10, 15, 20, 30, 40], rows: [6, 10, 15, 20, 25, 30]}
+    trials: {auto: 1, minimal: 1}
+  gap_top_right:
+    grid: {ambient_dim: [158, 1000, 3162, 10000, 31623, 100000, 1000000], rows: [6, 9, 12, 16, 22, 30]}
+    trials: {auto: 1, minimal: 1}
+  yaleb_raw:
+    grid: {subjects: [2, 3, 5]}
+    trials: {admm-2013: 1, auto: 3, filtered: 1, ablation: 1}
+  hopkins:
+    grid: {motions: [2, 3]}
+    trials: {admm-2013: 6, auto: 6, ablation: 3}
+  unknown_clusters:
+    grid: {ambient_dim: [20, 50], noise: [0, 0.2]}
+    trials: {auto: 2}
+  ablation:
+    grid: {problem: [nearby, intersecting, crowded, noisy, affine, digits]}
+    trials: {ablation: 2}
 
 paper:
   fig5_top_left:
@@ -161,3 +179,26 @@ paper:
     grid: {ambient_dim: [8, 40, 200, 1000]}
     trials: {ls-ssc: 125}
     shard_size: 250
+  gap_top_left:
+    grid: *top_left
+    trials: {auto: 10, minimal: 10}
+    shard_size: 1000
+  gap_top_right:
+    grid: *top_right
+    trials: {auto: 10, minimal: 10}
+    shard_size: 1000
+  yaleb_raw:
+    grid: {subjects: [2, 3, 5, 8, 10, 38]}
+    trials: {admm-2013: 10, auto: 40, filtered: 10, ablation: 4}
+    shard_size: 64
+  hopkins:
+    grid: {motions: [2, 3]}
+    trials: {admm-2013: 120, auto: 120, ablation: 120}
+    shard_size: 240
+  unknown_clusters:
+    grid: {ambient_dim: [20, 50], noise: [0, 0.1, 0.2]}
+    trials: {auto: 15}
+    shard_size: 30
+  ablation:
+    grid: {problem: [nearby, intersecting, crowded, noisy, affine, digits]}
+    trials: {ablation: 10}

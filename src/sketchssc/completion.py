@@ -35,7 +35,7 @@ def complete_clusters(X: ArrayLike, labels: ArrayLike) -> np.ndarray:
     data, labels = _checked(X), np.asarray(labels)
     if labels.shape != (len(data),):
         raise ValueError(f"Expected one label for each of {len(data)} rows, got {labels.shape}.")
-    return _fill_clusters(data, labels)
+    return fill_clusters(data, labels)
 
 
 def cluster_and_complete(
@@ -53,12 +53,15 @@ def cluster_and_complete(
     check_scalar(max_rounds, "max_rounds", (int, np.integer), min_val=0)
     data = _checked(X)
     labels = SparseSubspaceClustering(n_clusters, **options).fit_predict(data)
-    labels = _reassign(data, labels, max_rounds) if max_rounds else labels
-    return Completion(labels, _fill_clusters(data, labels))
+    labels = reassign_rows(data, labels, max_rounds) if max_rounds else labels
+    return Completion(labels, fill_clusters(data, labels))
 
 
-def _reassign(X: np.ndarray, labels: np.ndarray, max_rounds: int) -> np.ndarray:
-    """Stops when a labelling recurs, or when the next would leave a cluster empty."""
+def reassign_rows(X: np.ndarray, labels: np.ndarray, max_rounds: int) -> np.ndarray:
+    """Move rows to the cluster that best explains their observed entries, round after round.
+
+    Stops when a labelling recurs, or when the next would leave a cluster empty.
+    """
     clusters, current = np.unique(labels, return_inverse=True)
     changed = np.arange(len(clusters))
     misfits = np.empty((len(clusters), len(X)))
@@ -79,7 +82,8 @@ def _reassign(X: np.ndarray, labels: np.ndarray, max_rounds: int) -> np.ndarray:
     return clusters[current]
 
 
-def _fill_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def fill_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """`complete_clusters`, for a checked float array."""
     filled = X.copy()
     for cluster in np.unique(labels[labels != -1]):
         rows = labels == cluster

@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from sketchssc.eigen import leading_eigenpairs
 from sketchssc.kmeans import embedding_labels
 
-__all__ = ["embedding_labels", "leading_eigenpairs", "spectral_clustering"]
+__all__ = ["embedding_labels", "leading_eigenpairs", "renumber", "spectral_clustering"]
 
 _MOST_PIECES = 300  # Smaller pieces are not merged whole: their points are placed one by one.
 _SAMPLE = 200
@@ -57,6 +57,11 @@ def spectral_clustering(
     elif not linked.all():
         energies = [_energy(X[~linked], _span(part)) for part in _samples(X, labels, linked)]
         labels[~linked] = np.unique(labels[linked])[np.argmax(energies, axis=0)]
+    return renumber(labels)
+
+
+def renumber(labels: np.ndarray) -> np.ndarray:
+    """The same clusters, numbered from 0 in order of first appearance."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
 

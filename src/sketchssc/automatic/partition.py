@@ -7,16 +7,11 @@ from itertools import combinations
 import numpy as np
 
 from sketchssc.automatic.mixture import FLOOR, Flat, fit_trimmed, shortest_description
+from sketchssc.spectral import renumber
 
 # A flat explains a point whose squared distance is at most this multiple of its members' median,
 # plus a slack for the scatter of distances in few dimensions.
 _EXPLAINED, _SLACK = 2.9, 25
-
-
-def renumber(labels: np.ndarray) -> np.ndarray:
-    """The same clusters, numbered from 0 in order of first appearance."""
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
 
 
 @dataclass(frozen=True)

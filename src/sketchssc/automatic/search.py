@@ -11,8 +11,8 @@ from sklearn.metrics.cluster import contingency_matrix
 from tqdm import tqdm
 
 from sketchssc.automatic.candidates import RECIPES, Recipe, View, build_graph, embed, leak
-from sketchssc.automatic.partition import Partition, renumber
-from sketchssc.spectral import embedding_labels
+from sketchssc.automatic.partition import Partition
+from sketchssc.spectral import embedding_labels, renumber
 
 # The most clusters that the search looks for by itself.
 MAX_CLUSTERS = 50

@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sketchssc.automatic.candidates import strongest
 from sketchssc.automatic.diagnosis import misfit, needs_offsets
 from sketchssc.automatic.mixture import fill_with_means
-from sketchssc.automatic.partition import renumber
 from sketchssc.automatic.rows import MAX_FEATURES, Reader
 from sketchssc.automatic.search import Candidate, Search
-from sketchssc.completion import _fill_clusters, _reassign
+from sketchssc.completion import fill_clusters, reassign_rows
 from sketchssc.parallel import one_blas_thread
+from sketchssc.spectral import renumber
 from sketchssc.subspaces import Subspaces, fit_subspaces
 
 # The search sees 100 points for each cluster, within these bounds; the rest are assigned after it.
@@ -169,7 +169,7 @@ def _search(points: np.ndarray, n_clusters: int | None, seed: int) -> Candidate:
     if not np.isnan(points).any():
         return Search(points, seed).best(n_clusters)
     first = Search(fill_with_means(points), seed).best(n_clusters)
-    filled = _fill_clusters(points, _reassign(points, first.labels, max_rounds=30))
+    filled = fill_clusters(points, reassign_rows(points, first.labels, max_rounds=30))
     return Search(filled, seed).best(n_clusters)
 
 

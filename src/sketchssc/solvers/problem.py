@@ -74,7 +74,7 @@ def thin_svd(X: np.ndarray, precision: np.dtype) -> tuple[np.ndarray, np.ndarray
 def lift_affine(problem: Problem) -> tuple[np.ndarray, float]:
     """X, with a constant last feature so heavy that matching it means sum(c) = 1; and that value.
 
-    The sum is then off by 1e-6 or less, which the caller divides out. Linear problems get no feature.
+    The sum is then off by 1e-6 or less, which the caller divides out. A linear problem gets none.
     """
     if not problem.affine:
         return problem.X, 0.0
