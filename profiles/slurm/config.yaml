@@ -10,3 +10,5 @@ default-resources:
   runtime: 240
   # slurm_partition: your-partition
   # slurm_account: your-account
+# Uncomment where the cluster keeps no accounting database:
+# slurm-status-command: squeue

@@ -8,14 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import nbformat
-import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-
 
 def run_notebook(path: Path, log: Path, examples: bool = True, **parameters: Any) -> None:
     """Execute it in this environment's Python. Cells tagged "example" can be left out."""
+    import nbformat
+    import papermill
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+
     notebook = nbformat.read(path, as_version=4)
     if not examples:
         notebook.cells = [c for c in notebook.cells if "example" not in c.metadata.get("tags", ())]
@@ -43,6 +43,8 @@ def run_notebook(path: Path, log: Path, examples: bool = True, **parameters: Any
 
 
 if __name__ == "__main__":
+    # jsonschema would spend seconds building this optional parser of addresses, which we never use.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     source, executed, scale, *absent = sys.argv[1:]
     # Redrawing the published figures computes nothing, not even the lessons' examples.
     run_notebook(
