@@ -29,8 +29,8 @@ def weakest_link(X: np.ndarray, floors: np.ndarray) -> float:
         for k in range(X.shape[1]):
             square += X[point, k] ** 2
         for step in range(1, n_points if square else 0):
-            other, product = point + step, 0.0
-            other = np.uintp(other if other < n_points else other - n_points)
+            ahead, product = point + step, 0.0
+            other = np.uintp(ahead if ahead < n_points else ahead - n_points)
             for k in range(X.shape[1]):
                 product += X[point, k] * X[other, k]
             best = max(best, abs(product))

@@ -81,20 +81,20 @@ def self_representation(
     Warns:
         ConvergenceWarning: If the result's `converged` is false.
     """
-    X = check_array(
+    points = check_array(
         X,
         dtype=[np.float64, np.float32],
         ensure_all_finite="allow-nan",
         ensure_min_samples=2,
         input_name="X",
     )
-    problem, lam, alpha = _pose(X, lam, alpha, affine, sparse_errors, missing)
+    problem, lam, alpha = _pose(points, lam, alpha, affine, sparse_errors, missing)
     solver = _choose_solver(problem, solver)
     tol = TOLERANCES[solver] if tol is None else check_scalar(tol, "tol", Real, min_val=0)
     if max_iter is not None:
         check_scalar(max_iter, "max_iter", Integral, min_val=1)
 
-    with one_blas_thread() if X.size < 10**6 else nullcontext():
+    with one_blas_thread() if points.size < 10**6 else nullcontext():
         coef, bound, n_iter, settled = _solve(problem, solver, alpha, float(tol), max_iter, n_jobs)
         feasible = _summing_to_one(coef) if affine else coef
         objective, misfit = _evaluate(problem, feasible)

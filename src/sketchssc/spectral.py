@@ -41,7 +41,7 @@ def spectral_clustering(
     if linked.sum() < n_clusters:
         linked[:] = True
     sizes = np.bincount(pieces, linked)
-    n_pieces = np.count_nonzero(sizes)
+    n_pieces = int(np.count_nonzero(sizes))
     labels = np.argsort(np.argsort(-sizes, kind="stable"))[pieces]
 
     if n_pieces < n_clusters:

@@ -4,7 +4,6 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_scalar
@@ -41,7 +40,7 @@ class SparseSubspaceClustering(ClusterMixin, BaseEstimator):
         self,
         n_clusters: int = 2,
         *,
-        lam: float | ArrayLike | None = None,
+        lam: Any = None,
         alpha: float | None = None,
         solver: str | None = None,
         affine: bool = False,

@@ -29,7 +29,7 @@ def solve(problem: Problem, tol: float, max_iter: int, n_jobs: int | None) -> So
     factors = _factor(problem, X, lift, _FIRST_RHO, np.dtype(float))
     # The margin covers the rounding between the kernel's gap and the one that is reported.
     blocks = _run(problem, factors, (_FIRST_RHO, False, 0.99 * tol, max_iter), 16, n_jobs)
-    passes = max(np.count_nonzero(block[4]) for block in blocks)
+    passes = max(int(block[4].sum()) for block in blocks)
     return _solution(blocks, -1, min(passes + 1, max_iter))
 
 

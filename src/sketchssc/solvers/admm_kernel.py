@@ -212,7 +212,7 @@ def _record(
     for slot in range(count * LANES):
         columns[end], values[end] = atoms[slot], state[_COEF, slot]
         end += np.uintp(state[_COEF, slot] != 0)
-    return np.int64(end) - at
+    return int(np.int64(end)) - at
 
 
 @kernel

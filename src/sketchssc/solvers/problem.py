@@ -64,11 +64,11 @@ def whiten(X: np.ndarray, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
 
 def thin_svd(X: np.ndarray, precision: np.dtype) -> tuple[np.ndarray, np.ndarray]:
     """V and S of X = V S W', without the directions that are only rounding error."""
-    short = np.linalg.qr(X.T, mode="r").T if X.shape[1] > len(X) else X
+    short = np.transpose(np.linalg.qr(X.T, mode="r")) if X.shape[1] > len(X) else X
     V, S, _ = linalg.svd(short, full_matrices=False, check_finite=False)
     noise = max(2 * float(np.finfo(precision).eps), max(X.shape) * np.finfo(float).eps)
     rank = max(int(np.sum(noise * S[0] < S)), 1)
-    return np.multiply(V[:, :rank], X.any(axis=1)[:, None], order="C"), S[:rank]
+    return np.multiply(V[:, :rank], X.any(axis=1, keepdims=True), order="C"), S[:rank]
 
 
 def lift_affine(problem: Problem) -> tuple[np.ndarray, float]:

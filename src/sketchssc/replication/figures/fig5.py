@@ -18,7 +18,7 @@ def draw(
     published_fig5_top_right: pd.DataFrame,
 ) -> Figure:
     figure = Figure(figsize=(10, 9.6))
-    maps, curves = figure.subfigures(2, 1, height_ratios=[2, 1.1])
+    maps, curves = figure.subfigures(2, 1, squeeze=False, height_ratios=[2, 1.1])[:, 0]
     lefts = {"published": published_fig5_top_left, **dict(list(fig5_top_left.groupby("method")))}
     rights = {"published": published_fig5_top_right, **dict(list(fig5_top_right.groupby("method")))}
     grid = maps.subplots(2, max(len(lefts), len(rights)), sharex="row", sharey="row", squeeze=False)

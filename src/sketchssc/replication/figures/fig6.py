@@ -26,7 +26,7 @@ def draw(
             panels.append((f"{METHODS[method]['label']}, {treatment}", part))
     figure = Figure(figsize=(11, 8.6))
     figure.suptitle(f"Clustering sketched images: {dataset}")
-    left, right = figure.subfigures(1, 2, width_ratios=[1.6, 1])
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.6, 1])[0]
     column = left.subplots(len(panels))
     for axes, (title, table) in zip(column, panels, strict=True):
         image = _accuracies(axes, table)
