@@ -239,3 +239,10 @@ def test_wide_memory_map(tmp_path):
     model = fit(np.load(tmp_path / "X.npy", mmap_mode="r"), 2)
     assert accuracy(model, sample.labels) == 1
     assert model.dimensions_.tolist() == [3, 3] and model.residuals_.max() < 1e-5
+
+
+def test_missing_entries_in_wide_data_far_from_the_origin():
+    sample = make_union_of_subspaces(3000, 4, 40, 3, missing=0.3, random_state=0)
+    model = AutoSubspaceClustering(3, random_state=0).fit(sample.X + 0.1)
+    assert clustering_accuracy(sample.labels, model.labels_) == 1
+    assert np.median(model.residuals_) < 0.1

@@ -13,6 +13,7 @@ from sketchssc.completion import complete_clusters
 
 # A subspace is fitted to at most this many of its cluster's points, evenly spread.
 _MAX_MEMBERS = 2000
+_FILLING_PASSES = 10
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def fit_subspaces(X: Any, labels: np.ndarray, affine: bool = False) -> Subspaces
         if reader.sketch is None:
             basis, offset = flat.basis, affine * members.mean(axis=0)
         else:
-            basis, offset = _lift(X, group, members, flat)
+            basis, offset = _lift(X, group, members, flat, reader)
         flats.append(flat)
         bases.append(np.linalg.qr(basis)[0])
         offsets.append(offset)
@@ -105,14 +106,28 @@ def _checked(X: Any) -> Any:
     return check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan")
 
 
-def _lift(X: Any, rows: np.ndarray, sketched: np.ndarray, flat: Flat) -> tuple[np.ndarray, ...]:
+def _lift(
+    X: Any, rows: np.ndarray, sketched: np.ndarray, flat: Flat, reader: Reader
+) -> tuple[np.ndarray, ...]:
     """A flat of the sketch, in the input's space: the same combinations of the same rows."""
     affine = flat.offset is not None
     coordinates = (sketched - affine * sketched.mean(axis=0)) @ flat.basis
     mean = np.full(len(rows), affine / len(rows))
     weights = np.column_stack([np.linalg.pinv(coordinates).T, mean])
-    lifted: Any = sum(zero_filled(block).T @ weights[place] for place, block in blocks(X, rows))
-    return lifted[:, :-1], lifted[:, -1]
+    design, lifted = np.column_stack([coordinates, np.full(len(rows), affine)]), None
+    # Missing entries start at their features' means, then follow the flat's own estimate.
+    for _ in range(_FILLING_PASSES):
+        total, gaps = np.zeros((X.shape[1], weights.shape[1])), False
+        for place, block in blocks(X, rows):
+            if not sparse.issparse(block) and (missing := np.isnan(block)).any():
+                gaps = True
+                if lifted is not None:
+                    np.copyto(block, design[place] @ lifted.T, where=missing)
+            total += reader.filled(block).T @ weights[place]
+        lifted = total
+        if not gaps:
+            break
+    return total[:, :-1], total[:, -1]
 
 
 def _distances(block: Any, basis: np.ndarray, offset: np.ndarray) -> np.ndarray:

@@ -32,15 +32,22 @@ def zero_filled(block: Any) -> Any:
     return block
 
 
+def _missing(block: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The block's stored values, and the feature of each that is NaN."""
+    if sparse.issparse(block):
+        return block.data, block.indices[np.isnan(block.data)]
+    return block, np.flatnonzero(np.isnan(block)) % block.shape[1]
+
+
 class Reader:
     """Turns rows into dense arrays of at most `MAX_FEATURES` columns.
 
     Wider data goes through a sparse random projection, which costs a few operations for each
-    stored entry and counts a missing entry as zero.
+    stored entry. A missing entry then counts as its feature's mean over the rows last `read`.
     """
 
     def __init__(self, n_features: int, seed: int) -> None:
-        self.sketch = None
+        self.sketch, self.means = None, np.zeros(n_features)
         if n_features > MAX_FEATURES:
             rng, size = np.random.default_rng(seed), _COPIES * n_features
             signs = rng.choice([-1.0, 1.0], size) / np.sqrt(_COPIES)
@@ -49,7 +56,19 @@ class Reader:
             self.sketch = sparse.csr_array((signs, columns, starts), (n_features, MAX_FEATURES))
 
     def reduce(self, block: Any) -> np.ndarray:
-        return dense(block if self.sketch is None else zero_filled(block) @ self.sketch)
+        return dense(block if self.sketch is None else self.filled(block) @ self.sketch)
+
+    def filled(self, block: Any) -> Any:
+        """The block, with NaN set to its feature's mean in place."""
+        values, features = _missing(block)
+        values[np.isnan(values)] = self.means[features]
+        return block
 
     def read(self, X: Any, rows: np.ndarray) -> np.ndarray:
+        if self.sketch is not None:
+            sums, counts = np.zeros(X.shape[1]), np.full(X.shape[1], len(rows))
+            for _, block in blocks(X, rows):
+                np.subtract.at(counts, _missing(block)[1], 1)
+                sums += np.ravel(zero_filled(block).sum(axis=0))
+            self.means = sums / np.maximum(counts, 1)
         return np.vstack([self.reduce(block) for _, block in blocks(X, rows)])
