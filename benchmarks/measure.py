@@ -15,9 +15,11 @@ RESULTS = Path("data/benchmarks")
 
 
 def in_new_process(function: Callable[..., Any], *args: Any) -> Any:
-    """function(*args), in a process that has imported the function's module and nothing more."""
+    """function(*args), in a process that has imported the rivals and done nothing more."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([sys.modules[function.__module__].__spec__.name])
+    context.set_forkserver_preload(
+        ["benchmarks.rivals", "sketchssc.replication.real_data", "pandas"]
+    )
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(function, *args).result()
 

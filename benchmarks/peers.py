@@ -64,7 +64,8 @@ def lasso_rows(workload: Workload) -> Iterator[dict[str, Any]]:
     for rival in RIVALS:
         if not applies(rival, workload.points, workload.features, workload.lam):
             continue
-        most = thread_count() if rival in THREADED else 1
+        threaded = rival == "sketchssc" or (rival in THREADED and workload.points >= 50_000)
+        most = thread_count() if threaded else 1
         for threads in sorted({1, most} | {2**k for k in range(most.bit_length())}):
             coef, seconds, megabytes = in_new_process(run_rival, rival, workload, threads)
             values, accuracy = objectives(data, coef, workload.lam), np.nan

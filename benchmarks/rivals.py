@@ -45,8 +45,11 @@ def _celer(atoms: np.ndarray, x: np.ndarray, lam: float) -> np.ndarray:
 
 
 def spams_batched(X: np.ndarray, lam: float, threads: int) -> Rows:
-    """Many points in one threaded call, with a prohibitive weight on each point's own atom."""
-    atoms, size = np.asfortranarray(X.T), min(500, 2_500_000 // len(X))
+    """Many points in one threaded call, with a prohibitive weight on each point's own atom.
+
+    Each call forms the Gram matrix, so the batches are as large as 200 MB of weights allow.
+    """
+    atoms, size = np.asfortranarray(X.T), 25_000_000 // len(X)
     for start in range(0, len(X), size):
         targets = atoms[:, start : start + size]
         weights = np.asfortranarray(1 + 1e9 * np.eye(len(X), targets.shape[1], -start))
@@ -78,7 +81,7 @@ RIVALS: dict[str, Callable[[np.ndarray, float, int], Rows]] = {
     "celer": partial(_point_by_point, _celer),
     "cvxpy": cvxpy,
 }
-THREADED = ("sketchssc", "SPAMS, batched")
+THREADED = ("SPAMS, batched",)  # Peers that are also tried on several threads, on the largest work.
 
 
 def applies(rival: str, points: int, features: int, lam: float) -> bool:
