@@ -117,14 +117,14 @@ paper:
     grid: &faces
       subjects: [2, 3, 5, 8, 10]
       rows: [5, 8, 12, 18, 28, 43, 65, 100, 154, 237, 363, 557, 856, 1313, 2016]
-    trials: {admm-2013: 10, exact: 2}
+    trials: {admm-2013: 20, exact: 10}
     shard_size: 600
   fig6_time:
     grid: {subjects: [2, 3, 5, 8, 10], rows: 65}
     trials: {admm-2013: 3}
   fig6_label_free:
     grid: *faces
-    trials: {admm-2013: 3}
+    trials: {admm-2013: 3, auto: 3}
     shard_size: 300
   discrepancy:
     grid: *discrepancy

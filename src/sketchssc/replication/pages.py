@@ -30,12 +30,27 @@ def verdict_counts(verdicts: pd.DataFrame) -> str:
     return markdown_table(["Claims", *map(str.capitalize, get_args(Verdict))], rows)
 
 
-def accuracy(verdicts: pd.DataFrame) -> str:
+def accuracy(results: Results) -> str:
+    def error(table: str, query: str) -> str:
+        return f"{1 - results.table(table).query(query).accuracy.mean():.2%}"
+
+    def published(dataset: str, clusters: str) -> str:
+        rows = results.table("published_tables").query(f"dataset == '{dataset}'")
+        best = rows[rows.clusters == clusters].sort_values("error_percent").iloc[0]
+        return f"{best.error_percent}% ({best.method})"
+
+    def ours_and_2013(table: str, query: str) -> list[str]:
+        return [error(table, f"method == '{m}' and {query}") for m in ("auto", "admm-2013")]
+
     rows = [
-        [row.claim, row.published, f"{row.ours:.4g}", row.verdict]
-        for row in by_source(verdicts)["Ours"].itertuples()
+        ["Hopkins 155", *ours_and_2013("hopkins", "motions > 0"), published("hopkins155", "all")]
     ]
-    return markdown_table(["Target", "Best known", "Ours", "Verdict"], rows)
+    for count in 2, 10, 38:
+        errors = ours_and_2013("yaleb_raw", f"subjects == {count}")
+        rows.append([f"Raw Yale B, {count} subjects", *errors, published("yaleb_raw", str(count))])
+    filtered = error("yaleb_raw", "method == 'filtered' and subjects == 38")
+    rows.append(["The same 38, after `IlluminationFilter`", filtered, "", ""])
+    return markdown_table(["Error on", "Automatic", "2013 settings", "Published, tuned"], rows)
 
 
 def experiment_times(results: Results) -> str:
@@ -69,7 +84,7 @@ def peers(table: pd.DataFrame) -> str:
                 peer.rival,
                 times[1],
                 ratio,
-                f"{peer.excess:+.0e}",
+                f"{peer.excess:+.0e}" if abs(peer.excess) > 1e-12 else "same",
             ]
         )
     header = [
@@ -97,7 +112,7 @@ def refreshed(root: Path) -> dict[Path, str]:
     verdicts = results.verdicts()
     blocks = {
         "verdicts": verdict_counts(verdicts),
-        "accuracy": accuracy(verdicts),
+        "accuracy": accuracy(results),
         "times": experiment_times(results),
         "peers": peers(read_table(benchmarks / "peers.parquet")),
         "features": features(read_table(benchmarks / "features.parquet")),
