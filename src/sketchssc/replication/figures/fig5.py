@@ -73,4 +73,4 @@ def _required_fraction(axes: Axes, tables: dict[str, pd.DataFrame]) -> None:
         xscale="log", yscale="log", xlabel="Ambient dimension d", ylabel="Fraction of rows ℓ / d"
     )
     axes.set_title("(c) Fraction needed for 95% accuracy, with fits")
-    axes.legend()
+    axes.legend(loc="lower left")

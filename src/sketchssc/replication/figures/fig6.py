@@ -23,7 +23,8 @@ def draw(
         (fig6_label_free, "no labels used"),
     ):
         for method, part in table.groupby("method"):
-            panels.append((f"{METHODS[method]['label']}, {treatment}", part))
+            subsets = f"up to {part.trial.nunique()} subsets a cell"
+            panels.append((f"{METHODS[method]['label']}, {treatment} ({subsets})", part))
     figure = Figure(figsize=(11, 8.6))
     figure.suptitle(f"Clustering sketched images: {dataset}")
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1.6, 1])[0]
