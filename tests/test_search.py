@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sketchssc.datasets.synthetic import make_union_of_subspaces
+from sketchssc.penalty import penalty_unit
 from sketchssc.search import make_tiles, strongest, tile_order
 
 
@@ -18,3 +19,13 @@ def test_pruned_search_finds_what_a_full_product_does(size, dim):
     products[np.arange(len(own)), own] = 0
     np.testing.assert_allclose(np.sort(scores), np.sort(products)[:, -7:], atol=1e-6)
     np.testing.assert_allclose(scores, np.take_along_axis(products, found, axis=1), atol=1e-6)
+
+
+@pytest.mark.parametrize("shortest", [1, 1e-9])
+def test_the_penalty_unit_of_many_points_is_exact(shortest, monkeypatch):
+    monkeypatch.setattr("sketchssc.penalty._FEWEST_TO_SEARCH", 0)
+    X = np.pad(make_union_of_subspaces(9, 4, 1100, 3, 0.05, random_state=0).X / 2, ((0, 2), (0, 1)))
+    X[-1, -1], X[0] = 1, shortest * X[0]  # The last two points are zero and orthogonal.
+    products = np.abs(X[:-2] @ X[:-2].T)
+    np.fill_diagonal(products, 0)
+    assert penalty_unit(X, False) == pytest.approx(products.max(axis=1).min(), rel=1e-12, abs=0)

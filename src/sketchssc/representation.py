@@ -88,7 +88,7 @@ def self_representation(
         ensure_min_samples=2,
         input_name="X",
     )
-    problem, lam, alpha = _pose(points, lam, alpha, affine, sparse_errors, missing)
+    problem, lam, alpha = _pose(points, lam, alpha, affine, sparse_errors, missing, n_jobs)
     solver = _choose_solver(problem, solver)
     tol = TOLERANCES[solver] if tol is None else check_scalar(tol, "tol", Real, min_val=0)
     if max_iter is not None:
@@ -123,6 +123,7 @@ def _pose(
     affine: bool,
     sparse_errors: bool,
     missing: str,
+    n_jobs: int | None,
 ) -> tuple[Problem, float | np.ndarray, float | None]:
     """The problem in units of the longest point, lam in the caller's units, and alpha if given."""
     if missing not in ("mask", "zero"):
@@ -144,7 +145,7 @@ def _pose(
         alpha = DEFAULT_ALPHA if alpha is None else alpha
         if not (isinstance(alpha, Real) and alpha > 0):
             raise ValueError(f"alpha must be a positive number, not {alpha!r}.")
-        scaled = np.asarray(alpha / (penalty_unit(filled, sparse_errors) or 1.0))
+        scaled = np.asarray(alpha / (penalty_unit(filled, sparse_errors, n_jobs) or 1.0))
     else:
         scaled = np.asarray(lam, dtype=float) * unit
         if scaled.shape not in ((), (len(X),)) or not np.all(scaled > 0):
@@ -190,10 +191,10 @@ def _solve(
     if solver == "admm":
         module = admm_errors if problem.sparse_errors else admm
         return module.solve(problem, tol, max_iter or 1_000_000, n_jobs)
-    rho = float(alpha or lam * (penalty_unit(X, problem.sparse_errors) or 1.0))
+    rho = float(alpha or lam * (penalty_unit(X, problem.sparse_errors, n_jobs) or 1.0))
     if not problem.sparse_errors:
         return admm.solve_2013(problem, rho, tol, max_iter or 199, n_jobs)
-    penalty = rho / weakest_link(X, np.abs(X).max(axis=1) / lam)
+    penalty = rho / weakest_link(X, np.abs(X).max(axis=1) / lam, n_jobs)
     return admm_errors.solve_2013(problem, rho, penalty, tol, max_iter or 149, n_jobs)
 
 
