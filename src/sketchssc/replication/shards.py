@@ -22,11 +22,15 @@ from sketchssc.replication.tables import machine, read_table, write_table
 def run_tasks(
     experiment: Experiment, tasks: Sequence[Task], rendered: bool = False
 ) -> tuple[pd.DataFrame, Counter[str]]:
-    """The tasks' rows, and the seconds that each method took."""
+    """The tasks' rows, and the seconds that each method took.
+
+    They are processor time, which other jobs do not inflate, unless the experiment runs alone.
+    """
+    clock = time.perf_counter if experiment.timed else time.process_time
     rows: list[dict[str, Any]] = []
     seconds: Any = Counter()
     for task in tasks:
-        setting, start = dict(zip(experiment.axes, task.values, strict=True)), time.perf_counter()
+        setting, start = dict(zip(experiment.axes, task.values, strict=True)), clock()
         with warnings.catch_warnings():
             # Its cap on passes nearly always ends the 2013 iteration.
             warnings.filterwarnings("ignore", 'Solver "admm-2013"')
@@ -35,7 +39,7 @@ def run_tasks(
             )
             for row in [result] if isinstance(result, dict) else result:
                 rows.append({**setting, "method": task.method, "trial": task.trial, **row})
-        seconds[task.method] += time.perf_counter() - start
+        seconds[task.method] += clock() - start
     return pd.DataFrame(rows), seconds
 
 
