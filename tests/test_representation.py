@@ -66,18 +66,21 @@ def test_2013_iteration_matches_the_authors_code(key):
     assert result.gap > 0.05
 
 
-def dense_2013(X, alpha):
+def dense_2013(X, alpha, tol=2e-4):
+    """The coefficients, and max |Z - C| after each pass."""
     gram, eye = X @ X.T, np.eye(len(X))
     lam = alpha / np.abs(gram * (1 - eye)).max(axis=1).min()
     inverse = np.linalg.inv(lam * gram + alpha * eye)
     C = U = 0 * eye
-    for passes in range(1, 200):  # noqa: B007
+    errors = []
+    for _ in range(199):
         Z = inverse @ (lam * gram + alpha * (C - U)) * (1 - eye)
         C = np.sign(Z + U) * np.maximum(np.abs(Z + U) - 1 / alpha, 0)
         U = U + Z - C
-        if np.abs(Z - C).max() <= 2e-4:
+        errors.append(np.abs(Z - C).max())
+        if errors[-1] <= tol:
             break
-    return C.T, passes
+    return C.T, errors
 
 
 def test_screened_iteration_stops_where_the_dense_one_does():
@@ -86,13 +89,23 @@ def test_screened_iteration_stops_where_the_dense_one_does():
         [(6, 800), (12, 800), (20, 3000), (60, 800), (20, 20)] * 2
     ):
         X = make_sketched_nearby_subspaces(10**4, 8, 9 + seed, n_points=size, random_state=seed).X
-        expected, passes = dense_2013(X, alpha)
-        stops.append(passes)
+        expected, errors = dense_2013(X, alpha)
+        stops.append(len(errors))
         for dtype, atol in (np.float64, 1e-9), (np.float32, 1e-4):
             result = self_representation(X.astype(dtype), alpha=alpha, solver="admm-2013")
             np.testing.assert_allclose(result.coef.toarray(), expected, rtol=0, atol=atol)
     # Early stops are run again, late ones were recorded, and the rest reach the cap.
     assert set(np.digitize(stops, [120, 199])) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(("dim", "seed"), [(8, 0), (20, 1), (44, 2), (70, 3)])
+def test_screening_hides_no_residual_from_the_2013_stopping_rule(dim, seed):
+    X = make_union_of_subspaces(dim, 4, 30, 3, noise=0.05, random_state=seed).X
+    errors = np.array(dense_2013(X, 800, tol=0)[1])
+    lows = np.unique(np.minimum.accumulate(errors))
+    for tol in np.sqrt(lows[1:] * lows[:-1]):
+        result = self_representation(X, alpha=800, solver="admm-2013", tol=tol)
+        assert result.n_iter == 1 + np.argmax(errors <= tol)
 
 
 @pytest.mark.parametrize("affine", [False, True])

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from sketchssc.parallel import map_blocks, slices
-from sketchssc.simd import to_panels
-from sketchssc.solvers.admm_kernel import UNROLL, iterate
+from sketchssc.simd import SHORT, to_panels
+from sketchssc.solvers.admm_kernel import iterate
 from sketchssc.solvers.problem import (
     Problem,
     Solution,
@@ -66,7 +66,7 @@ def _factor(
 ) -> tuple[Any, ...]:
     """The kernel's leading arguments."""
     V, S = whiten(X, problem)
-    padding = -len(S) % UNROLL
+    padding = -len(S) % SHORT
     rows = np.hstack([V, np.zeros((len(V), padding))]).astype(dtype)
     squares = np.concatenate([S**2, np.ones(padding)])
     # w moves least along the directions that the least-squares step damps most.

@@ -7,66 +7,80 @@ visits only the live atoms: those not zero, or able to reach the threshold while
 ellipsoid. The iterates are those of the dense iteration.
 
 Atoms are kept in panels (see `simd`), permuted so that the live ones come first. The rows of
-`state` hold, for each slot, C, U, the atom's norm and a scratch value.
+`state` hold, for each slot, C, U, the last pass's C and the atom's norm. The rank is padded to a
+multiple of `SHORT`.
 """
+
+from typing import Any
 
 import numpy as np
 
 from sketchssc.compiled import kernel
 from sketchssc.simd import (
     LANES,
+    SHORT,
     absolute,
     at_least,
+    bit_count,
     largest,
     load,
+    load_short,
+    lowest_bit,
     maximum,
     minimum,
     splat,
+    splat_short,
     store,
     total,
+    totals,
 )
 
-UNROLL = 4  # The rank must be padded to a multiple of this.
-_COEF, _DUAL, _NORM, _SCRATCH = range(4)
+_COEF, _DUAL, _LAST, _NORM = range(4)
 _CHECK_EVERY = 50
-_WIDTH = np.uintp(LANES)  # numba checks signed indices for being negative.
+_FIRST_SCREEN = 7  # Until then nearly every atom is live.
+_NOT_ZERO = float(np.finfo(np.float32).tiny)
+_RUN = 2 * LANES  # From this rank on, so many live atoms are zero that it pays to list the others.
 _RECORDED_PASSES, _RECORDED_ENTRIES = 80, 4096
 
 
 @kernel
-def _correlate(panels: np.ndarray, w: np.ndarray, state: np.ndarray, count: int) -> None:
-    """Write v_j . w to the scratch row, for the first `count` panels."""
-    rank, slots = len(w), state.shape[1]
-    for panel in range(count):
-        even = odd = splat(w, 0)
-        for k in range(0, rank, UNROLL):
-            at = (panel * rank + k) * LANES
-            even += load(panels, at) * splat(w, w[np.uintp(k)])
-            odd += load(panels, at + LANES) * splat(w, w[np.uintp(k + 1)])
-            even += load(panels, at + 2 * LANES) * splat(w, w[np.uintp(k + 2)])
-            odd += load(panels, at + 3 * LANES) * splat(w, w[np.uintp(k + 3)])
-        store(state, _SCRATCH * slots + panel * LANES, even + odd)
+def _correlate(panels: np.ndarray, panel: int, w: np.ndarray) -> Any:
+    """v_j . w for the atoms of one panel."""
+    rank = len(w)
+    even = odd = splat(w, 0)
+    for k in range(0, rank, SHORT):
+        at = (panel * rank + k) * LANES
+        even += load(panels, at) * splat(w, w[np.uintp(k)])  # Signed indices cost a check.
+        odd += load(panels, at + LANES) * splat(w, w[np.uintp(k + 1)])
+        even += load(panels, at + 2 * LANES) * splat(w, w[np.uintp(k + 2)])
+        odd += load(panels, at + 3 * LANES) * splat(w, w[np.uintp(k + 3)])
+    return even + odd
 
 
 @kernel
-def _shrink(state: np.ndarray, count: int, threshold: float) -> float:
+def _shrink(
+    panels: np.ndarray, state: np.ndarray, count: int, w: np.ndarray, threshold: float
+) -> float:
     """Split C + V w into the new C and U. Returns the largest change in U, which is |Z - C|."""
     slots = state.shape[1]
-    high, low, change = splat(state, threshold), splat(state, -threshold), splat(state, 0)
-    for at in range(0, count * LANES, LANES):
-        both = load(state, at) + load(state, _SCRATCH * slots + at)
+    high, low, change = splat(w, threshold), splat(w, -threshold), splat(w, 0)
+    for panel in range(count):
+        at = panel * LANES
+        last = load(state, at)
+        both = last + _correlate(panels, panel, w)
         dual = minimum(maximum(both, low), high)
         change = maximum(change, absolute(dual - load(state, _DUAL * slots + at)))
         store(state, at, both - dual)
         store(state, _DUAL * slots + at, dual)
+        store(state, _LAST * slots + at, last)
     return largest(change)
 
 
 @kernel
-def _combine(panels: np.ndarray, state: np.ndarray, count: int, out: np.ndarray) -> None:
-    """out = V'C."""
+def _combine_panels(panels: np.ndarray, state: np.ndarray, count: int, out: np.ndarray) -> None:
+    """out = V'C, over all live atoms."""
     rank = len(out)
-    for k in range(0, rank, UNROLL):
+    for k in range(0, rank, SHORT):
         a = b = c = d = splat(out, 0)
         for panel in range(count):
             coef, at = load(state, panel * LANES), (panel * rank + k) * LANES
@@ -74,8 +88,24 @@ def _combine(panels: np.ndarray, state: np.ndarray, count: int, out: np.ndarray)
             b += load(panels, at + LANES) * coef
             c += load(panels, at + 2 * LANES) * coef
             d += load(panels, at + 3 * LANES) * coef
-        out[np.uintp(k)], out[np.uintp(k + 1)] = total(a), total(b)
-        out[np.uintp(k + 2)], out[np.uintp(k + 3)] = total(c), total(d)
+        store(out, k, totals(a, b, c, d))
+
+
+@kernel
+def _combine_rows(
+    rows: np.ndarray, columns: np.ndarray, values: np.ndarray, at: int, size: int, out: np.ndarray
+) -> None:
+    """out = V'C, over the non-zero coefficients that `_record` wrote. The last run may overlap."""
+    rank = len(out)
+    for start in range(0, rank, _RUN):
+        k = min(start, rank - _RUN)
+        a = b = splat(out, 0)
+        for entry in range(np.uintp(at), np.uintp(at + size)):
+            coef, place = splat(out, values[entry]), columns[entry] * rank + k
+            a += load(rows, place) * coef
+            b += load(rows, place + LANES) * coef
+        store(out, k, a)
+        store(out, k + LANES, b)
 
 
 @kernel
@@ -83,40 +113,41 @@ def _screen(
     panels: np.ndarray,
     state: np.ndarray,
     atoms: np.ndarray,
+    masks: np.ndarray,
     count: int,
     w: np.ndarray,
     radius: float,
     threshold: float,
 ) -> int:
-    """Move to the front the atoms that are live within `radius` of w. Returns their panels."""
-    slots = state.shape[1]
-    _correlate(panels, w, state, len(panels))
-    high, end = splat(w, threshold), 0
-    for at in range(0, slots, LANES):
-        correlation = load(state, _SCRATCH * slots + at)
-        if at >= count * LANES:
+    """Move the atoms that are live within `radius` of w into the fewest panels, and count those."""
+    slots, live = state.shape[1], 0
+    for panel in range(len(panels)):
+        at, correlation = panel * LANES, _correlate(panels, panel, w)
+        if panel >= count:
             store(state, _DUAL * slots + at, correlation)
         reach = absolute(correlation) + splat(w, radius) * load(state, _NORM * slots + at)
-        reach += absolute(load(state, at)) * splat(w, 1e30)
-        store(state, _SCRATCH * slots + at, reach - high)
-        if at_least(reach, high):
-            end = at + LANES
-    excess = state[_SCRATCH]
-    front, back = 0, end - 1
-    while True:
-        while front <= back and excess[np.uintp(front)] >= 0:
-            front += 1
-        while front <= back and excess[np.uintp(back)] < 0:
-            back -= 1
-        if front > back:
-            return (front + LANES - 1) // LANES
-        i, j = np.uintp(front), np.uintp(back)
-        atoms[i], atoms[j] = atoms[j], atoms[i]
-        for row in range(4):
-            state[row, i], state[row, j] = state[row, j], state[row, i]
-        p, q, i, j = i // _WIDTH, j // _WIDTH, i % _WIDTH, j % _WIDTH
-        for k in range(len(w)):
-            panels[p, k, i], panels[q, k, j] = panels[q, k, j], panels[p, k, i]
+        # U still holds the last C of an atom that has just become zero, so it has yet to change.
+        used = absolute(load(state, at)) + absolute(load(state, _LAST * slots + at))
+        reach += used * splat(w, 1e30)
+        masks[panel] = at_least(reach, splat(w, threshold))
+        live += bit_count(masks[panel])
+    count, front, holes = (live + LANES - 1) // LANES, -1, 0
+    for back in range(count, len(panels)):
+        strays = masks[back]
+        while strays:
+            while not holes:
+                front += 1
+                holes = ~masks[front] & (2**LANES - 1)
+            hole, stray = lowest_bit(holes), lowest_bit(strays)
+            holes, strays = holes & (holes - 1), strays & (strays - 1)
+            i, j = np.uintp(front * LANES + hole), np.uintp(back * LANES + stray)
+            atoms[i], atoms[j] = atoms[j], atoms[i]
+            for row in range(4):
+                state[row, i], state[row, j] = state[row, j], state[row, i]
+            p, q, i, j = np.uintp(front), np.uintp(back), np.uintp(hole), np.uintp(stray)
+            for k in range(len(w)):
+                panels[p, k, i], panels[q, k, j] = panels[q, k, j], panels[p, k, i]
+    return count
 
 
 @kernel
@@ -134,7 +165,6 @@ def _place(
 @kernel
 def _lower_bound(
     panels: np.ndarray,
-    state: np.ndarray,
     w: np.ndarray,
     target: np.ndarray,
     squares: np.ndarray,
@@ -143,10 +173,9 @@ def _lower_bound(
     lam: float,
 ) -> float:
     """The best dual objective among the feasible multiples of w."""
-    _correlate(panels, w, state, len(panels))
     peak = splat(w, 0)
-    for at in range(_SCRATCH * state.shape[1], state.size, LANES):
-        peak = maximum(peak, absolute(load(state, at)))
+    for panel in range(len(panels)):
+        peak = maximum(peak, absolute(_correlate(panels, panel, w)))
     gain = curvature = along = 0.0
     for k in range(len(w)):
         gain += target[k] * np.float64(w[k])
@@ -209,9 +238,12 @@ def _record(
 ) -> int:
     """Write the non-zero coefficients out from position `at`. Returns their number."""
     end = np.uintp(at)
-    for slot in range(count * LANES):
-        columns[end], values[end] = atoms[slot], state[_COEF, slot]
-        end += np.uintp(state[_COEF, slot] != 0)
+    for start in range(0, count * LANES, LANES):
+        found = at_least(absolute(load(state, start)), splat(state, _NOT_ZERO))
+        while found:
+            slot, found = np.uintp(start + lowest_bit(found)), found & (found - 1)
+            columns[end], values[end] = atoms[slot], state[_COEF, slot]
+            end += np.uintp(1)
     return int(np.int64(end)) - at
 
 
@@ -253,16 +285,17 @@ def iterate(
     room = spare + (len(points) + 1) * slots
     columns, values = np.empty(room, np.int32), np.empty(room, rows.dtype)
     unsettled, filled = np.zeros(passes, np.bool_), np.int64(0)
-    work = np.zeros((8, rank), rows.dtype)
+    work, masks = np.zeros((8, rank), rows.dtype), np.empty(len(panels), np.int64)
     w, last, centre, fitted = work[0], work[1], work[2], work[3]
-    summed, duals, damping, pull = work[4], work[5], work[6], work[7]
+    combined, duals, damping, pull = work[4], work[5], work[6], work[7]
 
     for index in range(len(points)):
         target, lam, rho = rows[points[index]], lams[index], first_rho
         _place(panels, atoms, points[index], target, 0.0)
         state[:_NORM] = 0
         work[:] = 0
-        count, radius, expiry, offset, retune = len(panels), np.inf, 2, real(0), 0
+        count, radius, expiry = len(panels), np.inf, _FIRST_SCREEN
+        offset, retune = real(0), 0
         for done in range(passes):
             if done == retune:
                 if done:
@@ -277,39 +310,48 @@ def iterate(
                     damping[k] = squares[k] / (squares[k] + rho / lam)
                     pull[k] = lift**2 * ones[k] / (squares[k] + rho / lam) if as_2013 else 0
 
-            step = drift = diagonal = real(0)
-            for k in range(rank):
-                last[k] = w[k]
-                w[k] = damping[k] * (target[k] - fitted[k] + duals[k]) - offset * pull[k]
-                step += metric[k] * (w[k] - last[k]) ** 2
-                drift += metric[k] * (w[k] - centre[k]) ** 2
-                diagonal += target[k] * w[k]
+            steps = drifts = diagonals = splat_short(w, 0)
+            for k in range(0, rank, SHORT):
+                own, old = load_short(target, k), load_short(w, k)
+                new = load_short(damping, k) * (own - load_short(fitted, k) + load_short(duals, k))
+                new -= splat_short(w, offset) * load_short(pull, k)
+                store(last, k, old)
+                store(w, k, new)
+                moved, away = new - old, new - load_short(centre, k)
+                steps += load_short(metric, k) * moved * moved
+                drifts += load_short(metric, k) * away * away
+                diagonals += own * new
+            step, drift = total(steps), total(drifts)
             # The 2013 stopping rule looks at every atom, if the others could decide it.
             watch_all = as_2013 and not unsettled[done] and step * widest**2 > tol**2
             if watch_all or drift > radius**2 or done >= expiry:
-                horizon = min(1.5 + done / 8, 64)
-                radius, expiry = horizon * np.sqrt(step), done + int(3 * horizon)
-                count = _screen(panels, state, atoms, count, last, radius, 1 / rho)
+                horizon = min(2.5 + done / 16, 64)
+                radius, expiry = horizon * np.sqrt(step), done + int(4 * horizon)
+                count = _screen(panels, state, atoms, masks, count, last, radius, 1 / rho)
                 for k in range(rank):
                     centre[k] = last[k]
                 if watch_all:
                     count, expiry = len(panels), done
-            _correlate(panels, w, state, count)
-            error = _shrink(state, count, 1 / rho)
+            error = _shrink(panels, state, count, w, 1 / rho)
+            if rank < _RUN:
+                _combine_panels(panels, state, count, combined)
+            else:
+                size = _record(state, atoms, count, columns, values, filled)
+                _combine_rows(rows, columns, values, filled, size, combined)
 
             # Zeroing diag(Z) here is what moves the 2013 iteration's fixed point off the optimum.
-            if not as_2013:
-                diagonal = real(0)
-            mass = real(-1)
-            for k in range(rank):
-                summed[k] = fitted[k] + (w[k] - diagonal * target[k])
-                mass += ones[k] * (summed[k] - duals[k])
-            _combine(panels, state, count, fitted)
-            for k in range(rank):
-                duals[k] = summed[k] - fitted[k]
+            diagonal = splat_short(w, total(diagonals) if as_2013 else real(0))
+            masses = splat_short(w, 0)
+            for k in range(0, rank, SHORT):
+                summed = load_short(w, k) - diagonal * load_short(target, k) + load_short(fitted, k)
+                masses += load_short(ones, k) * (summed - load_short(duals, k))
+                new = load_short(combined, k)
+                store(fitted, k, new)
+                store(duals, k, summed - new)
 
             if as_2013:
                 if lift:
+                    mass = total(masses) - real(1)
                     offset += mass
                     error = max(error, abs(mass))
                 unsettled[done] |= error > tol
@@ -323,14 +365,14 @@ def iterate(
                     filled += max(size, 0)
                 continue
             if done % _CHECK_EVERY == 0:
-                bound = _lower_bound(panels, state, w, target, squares, ones, lift, lam)
+                bound = _lower_bound(panels, w, target, squares, ones, lift, lam)
                 bounds[index] = max(bounds[index], bound)
                 coef = state[_COEF, : count * LANES]
                 if _is_within(tol, bounds[index], coef, fitted, target, squares, lam, lift > 0):
                     break
             unsettled[done] = True
 
-        bound = _lower_bound(panels, state, w, target, squares, ones, lift, lam)
+        bound = _lower_bound(panels, w, target, squares, ones, lift, lam)
         bounds[index] = max(bounds[index], bound)
         _place(panels, atoms, points[index], target, 1.0)
         sizes[index, -1] = _record(state, atoms, count, columns, values, filled)
