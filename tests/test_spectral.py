@@ -8,11 +8,11 @@ from scipy import linalg, sparse
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
-from sketchssc import eigen
 from sketchssc.datasets.synthetic import make_union_of_subspaces
 from sketchssc.graph import affinity
-from sketchssc.kmeans import embedding_labels
 from sketchssc.metrics import clustering_accuracy
+from sketchssc.solvers import eigen
+from sketchssc.solvers.kmeans import embedding_labels
 from sketchssc.spectral import spectral_clustering
 
 pytestmark = pytest.mark.filterwarnings("error")

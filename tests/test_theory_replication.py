@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sketchssc.replication.claims import theorem, theory
+from sketchssc.replication.claims import definitions, lemmas
 from sketchssc.replication.config import Plan, Trial, load_experiment
 from sketchssc.replication.experiments import _sketches
 from sketchssc.replication.shards import run_tasks
@@ -24,21 +24,21 @@ def points():
 
 
 def test_bound_4_fails_and_its_correction_holds(pairs):
-    assert theory.bound_4.rule(pairs).verdict == "not replicated"
-    assert theory.order_of_bound_4.rule(pairs).verdict == "replicated"
-    assert theory.example_4.rule(pairs).verdict == "partly"
+    assert definitions.bound_4.rule(pairs).verdict == "not replicated"
+    assert definitions.order_of_bound_4.rule(pairs).verdict == "replicated"
+    assert definitions.example_4.rule(pairs).verdict == "partly"
 
 
 @pytest.mark.parametrize(
     ("claim", "source", "column"),
     [
-        (theory.example_1, "pairs", "delta"),
-        (theory.formula_3, "pairs", "formula"),
-        (theorem.lemma_1, "points", "delta_reversed"),
-        (theorem.lemma_2, "points", "delta_rotated"),
-        (theorem.theorem_1, "points", "dependent_same"),
-        (theorem.necessity, "points", "dependent_mixed"),
-        (theorem.figure_3, "points", "accuracy"),
+        (definitions.example_1, "pairs", "delta"),
+        (definitions.formula_3, "pairs", "formula"),
+        (lemmas.lemma_1, "points", "delta_reversed"),
+        (lemmas.lemma_2, "points", "delta_rotated"),
+        (lemmas.theorem_1, "points", "dependent_same"),
+        (lemmas.necessity, "points", "dependent_mixed"),
+        (lemmas.figure_3, "points", "accuracy"),
     ],
 )
 def test_verdicts_follow_the_table(request, claim, source, column):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_scalar
 
-from .solvers.factorisation import factorise
+from sketchssc.solvers.factorisation import factorise
 
 _ROUGH_PASSES = 15  # While the labels are still moving, a precise fit is wasted.
 
@@ -48,7 +48,9 @@ def cluster_and_complete(
     low-rank model to every cluster, and moves every row to the model that best explains its
     observed entries, until none moves. `max_rounds=0` keeps the first labels.
     """
-    from .estimators.sparse import SparseSubspaceClustering  # Estimators import this module.
+    from sketchssc.estimators.sparse import (
+        SparseSubspaceClustering,  # Estimators import this module.
+    )
 
     check_scalar(max_rounds, "max_rounds", (int, np.integer), min_val=0)
     data = _checked(X)

@@ -1,6 +1,6 @@
 """A filter that removes most of the lighting from grey images."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -15,20 +15,17 @@ class IlluminationFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Gaussian blur from a narrow one, and squashes the edges of cast shadows with tanh. Each image is
     treated alone, and its overall brightness has no effect. Nothing is learnt in `fit`.
 
-    Parameters
-    ----------
-    image_shape : (height, width) or None
-        Each row of X is one image of non-negative intensities, in row-major order. With None, a
-        row is a signal in one dimension.
-    blur : float
-        The standard deviation of the wide blur in pixels. The narrow one is a quarter of it.
+    Args:
+        image_shape: (height, width). Each row of X is one image of non-negative intensities, in
+            row-major order. With None, a row is a signal in one dimension.
+        blur: The standard deviation of the wide blur in pixels. The narrow one is a quarter of it.
     """
 
     def __init__(self, image_shape: tuple[int, int] | None = None, blur: float = 2.0) -> None:
         self.image_shape = image_shape
         self.blur = blur
 
-    def fit(self, X: Any, y: Any = None) -> "IlluminationFilter":
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Check that the rows of X are images of the stated shape."""
         self._images(X, reset=True)
         return self

@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_scalar
 
 from sketchssc.parallel import one_blas_thread, slices
-from sketchssc.penalty import penalty_unit, weakest_link
 from sketchssc.solvers import admm, admm_errors, cvxpy, homotopy
+from sketchssc.solvers.penalty import penalty_unit, weakest_link
 from sketchssc.solvers.problem import Problem, Solution, infeasible
 
 TOLERANCES = {"homotopy": 1e-6, "admm": 1e-4, "admm-2013": 2e-4, "cvxpy": 1e-6}

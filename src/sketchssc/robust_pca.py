@@ -11,8 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .solvers.pursuit import principal_component_pursuit
-from .solvers.robust_rows import robust_coordinates
+from sketchssc.solvers.pursuit import principal_component_pursuit
+from sketchssc.solvers.robust_rows import robust_coordinates
 
 _INPUT: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
@@ -20,24 +20,18 @@ _INPUT: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite"
 class RobustPCA(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Split X into L + S by minimising |L|_* + weight * |S|_1. NaN in X means missing.
 
-    Parameters
-    ----------
-    weight : float, optional
-        Larger values leave less in the sparse part. The default is 1 / sqrt(max(X.shape)).
-    tol : float
-        The relative duality gap that counts as converged. The solver goes on towards 1e-9 on small
-        matrices, and wherever it is converging fast, as it does when recovery is exact.
-    max_iter : int
-        Reaching it with a gap above `tol` gives a ConvergenceWarning.
+    Args:
+        weight: Larger values leave less in the sparse part. The default is 1 / sqrt(max(X.shape)).
+        tol: The relative duality gap that counts as converged. The solver goes on towards 1e-9 on
+            small matrices, and wherever it is converging fast, as it does when recovery is exact.
+        max_iter: Reaching it with a gap above `tol` gives a ConvergenceWarning.
 
-    Attributes
-    ----------
-    low_rank_, sparse_ : arrays shaped like X
-        They add up to X. At a missing entry `low_rank_` holds the estimate and `sparse_` is zero.
-    components_, singular_values_ : (rank, features) and (rank,) arrays
-        The right singular vectors and the singular values of `low_rank_`.
-    weight_, gap_, converged_, n_iter_
-        The weight used, and how near to optimal the answer is.
+    Attributes:
+        low_rank_, sparse_: Shaped like X, and adding up to it. At a missing entry `low_rank_`
+            holds the estimate and `sparse_` is zero.
+        components_, singular_values_: The right singular vectors (rows) and the singular values of
+            `low_rank_`.
+        weight_, gap_, converged_, n_iter_: The weight used, and how near to optimal the answer is.
     """
 
     def __init__(self, weight: float | None = None, tol: float = 3e-4, max_iter: int = 2000):

@@ -7,13 +7,11 @@ from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
-from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-from sketchssc.eigen import leading_eigenpairs
-from sketchssc.kmeans import embedding_labels
-
-__all__ = ["embedding_labels", "leading_eigenpairs", "renumber", "spectral_clustering"]
+from sketchssc.matrices import unit_rows
+from sketchssc.solvers.eigen import leading_eigenpairs
+from sketchssc.solvers.kmeans import embedding_labels
 
 _MOST_PIECES = 300  # Smaller pieces are not merged whole: their points are placed one by one.
 _SAMPLE = 200
@@ -69,7 +67,7 @@ def renumber(labels: np.ndarray) -> np.ndarray:
 def _samples(X: np.ndarray, labels: np.ndarray, linked: np.ndarray) -> list[np.ndarray]:
     """Evenly spaced unit points from each group."""
     groups = (np.flatnonzero(linked & (labels == label)) for label in np.unique(labels[linked]))
-    return [normalize(X[members[:: 1 + len(members) // _SAMPLE]]) for members in groups]
+    return [unit_rows(X[members[:: 1 + len(members) // _SAMPLE]]) for members in groups]
 
 
 def _span(points: np.ndarray) -> np.ndarray:

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from sketchssc.automatic.mixture import Flat, Frame, fit_trimmed, observed_log_density
-from sketchssc.automatic.rows import MAX_FEATURES, Reader, blocks, dense, zero_filled
+from sketchssc.automatic.rows import MAX_FEATURES, Reader, blocks, zero_filled
 from sketchssc.completion import complete_clusters
+from sketchssc.matrices import dense
 
 # A subspace is fitted to at most this many of its cluster's points, evenly spread.
 _MAX_MEMBERS = 2000

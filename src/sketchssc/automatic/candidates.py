@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from sketchssc.automatic.mixture import Frame, principal_axes, unit_rows
+from sketchssc.automatic.mixture import Frame, principal_axes
 from sketchssc.graph import affinity
+from sketchssc.matrices import unit_rows
 from sketchssc.representation import self_representation
-from sketchssc.spectral import leading_eigenpairs
+from sketchssc.solvers.eigen import leading_eigenpairs
 from sketchssc.twins import distinct_points
 
 _NEIGHBOURS = 8
@@ -85,7 +86,7 @@ class View:
         return unit_rows(points)
 
 
-def strongest(weights: np.ndarray, count: int) -> sparse.csr_array:
+def largest_entries(weights: np.ndarray, count: int) -> sparse.csr_array:
     """The `count` largest entries of each row."""
     n_points = len(weights)
     count = min(count, n_points)
@@ -102,7 +103,9 @@ def build_graph(points: np.ndarray, kind: str) -> np.ndarray | sparse.csr_array:
         return affinity(self_representation(leading, alpha=20, n_jobs=1).coef)
     squares = np.square(points @ points.T)
     np.fill_diagonal(squares, 0)
-    return np.square(squares) if kind == "cosines" else affinity(strongest(squares, _NEIGHBOURS))
+    return (
+        np.square(squares) if kind == "cosines" else affinity(largest_entries(squares, _NEIGHBOURS))
+    )
 
 
 def embed(

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from sketchssc.automatic.mixture import fit_flat, unit_rows
+from sketchssc.automatic.mixture import fit_flat
 from sketchssc.automatic.partition import Partition
+from sketchssc.matrices import unit_rows
 
 
 def needs_offsets(X: np.ndarray, partition: Partition) -> bool:

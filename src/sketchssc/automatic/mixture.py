@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchssc.compiled import kernel
+from sketchssc.matrices import unit_rows
 
 # The variance below which noise cannot be told from rounding.
 FLOOR = 1e-14
@@ -18,15 +19,6 @@ FLOOR = 1e-14
 STRAY = 4.0
 # Beyond this many, a flat takes on no direction with less than this share of the first's energy.
 _FREE_DIMS, _FAINT = 12, 0.02
-
-
-def unit_rows(X: np.ndarray) -> np.ndarray:
-    """Scale each row to length one; zero rows stay zero, and NaN counts for nothing."""
-    known = np.nan_to_num(X)
-    peaks = np.abs(known).max(axis=1, keepdims=True, initial=0)
-    peaks[peaks == 0] = 1
-    lengths = np.linalg.norm(known / peaks, axis=1, keepdims=True)
-    return X / peaks / np.maximum(lengths, 1)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
+from sketchssc.matrices import dense
+
 # Data with more features than this is sketched down to this many.
 MAX_FEATURES = 2048
 _COPIES = 4  # The number of sketch columns to which each feature is added, with random signs.
@@ -20,10 +22,6 @@ def blocks(X: Any, rows: np.ndarray) -> Iterator[tuple[slice, Any]]:
     for start in tqdm(range(0, len(rows), step), "Rows", leave=False, unit="block", delay=3):
         place = slice(start, start + step)
         yield place, X[rows[place]].astype(float)
-
-
-def dense(block: Any) -> np.ndarray:
-    return block.toarray() if sparse.issparse(block) else block
 
 
 def zero_filled(block: Any) -> Any:

@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from sketchssc.automatic.candidates import RECIPES, Recipe, View, build_graph, embed, leak
 from sketchssc.automatic.partition import Partition
-from sketchssc.spectral import embedding_labels, renumber
+from sketchssc.solvers.kmeans import embedding_labels
+from sketchssc.spectral import renumber
 
 # The most clusters that the search looks for by itself.
 MAX_CLUSTERS = 50

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from sketchssc.certificates.dual import dual_directions, unit_rows
-from sketchssc.certificates.groups import group_numbers, zero_filled
+from sketchssc.certificates.dual import dual_directions
+from sketchssc.certificates.inputs import checked_points, group_numbers
 from sketchssc.certificates.inradii import Method, inradius, span
 from sketchssc.certificates.intervals import Interval, projected_interval, unprojected_interval
+from sketchssc.matrices import unit_rows
 from sketchssc.parallel import slices
 
 
@@ -61,7 +62,7 @@ class Certifier:
 
         Its lower end is that of both theorems, and just above it a certificate is likeliest.
         """
-        noise, inside = self._noise(zero_filled(X))
+        noise, inside = self._noise(checked_points(X))
         first = unprojected_interval(self.inradii, 0, noise)
         second = projected_interval(self.inradii, 0, noise, inside)
         return Interval(first.low, max(first.high, second.high))
@@ -72,7 +73,7 @@ class Certifier:
         A subspace's incoherence is the largest |inner product| of a dual direction of its points
         with a clean point of another. Wang and Xu first project the direction on the subspace.
         """
-        points = zero_filled(X)
+        points = checked_points(X)
         noise, inside = self._noise(points)
         directions = dual_directions(points, self.groups, lam)
         unprojected, projected = np.zeros((2, len(self.bases)))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from sketchssc.certificates.groups import group_numbers
+from sketchssc.certificates.inputs import group_numbers
 
 
 def has_subspace_detection(coef: ArrayLike | sparse.sparray, labels: ArrayLike) -> bool:

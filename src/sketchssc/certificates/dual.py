@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sketchssc.certificates.groups import group_numbers, zero_filled
+from sketchssc.certificates.inputs import checked_points, group_numbers
+from sketchssc.matrices import unit_rows
 from sketchssc.representation import self_representation
 
 _LARGEST_PENALTY = 1e8
@@ -16,7 +17,7 @@ def dual_directions(X: ArrayLike, labels: ArrayLike, lam: float) -> np.ndarray:
     max <x, v> - |v|^2 / (2 lam) subject to |A v|_inf <= 1. Its solution is lam times the residual,
     and the direction is that at unit length. A zero point has a zero direction.
     """
-    residuals = zero_filled(X)
+    residuals = checked_points(X)
     if not (lam > 0 and lam * np.square(residuals).sum(axis=1).max() <= _LARGEST_PENALTY):
         raise ValueError(
             f"lam must be positive, and at most {_LARGEST_PENALTY:g} over the largest squared norm "
@@ -30,9 +31,3 @@ def dual_directions(X: ArrayLike, labels: ArrayLike, lam: float) -> np.ndarray:
             raise RuntimeError(f"The lasso did not converge at lam = {lam}: no dual is known.")
         residuals[groups == group] = points - solution.coef @ points
     return unit_rows(residuals)
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """The rows at unit length, however short they are. Zero rows stay zero."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from .arguments import parse
+from sketchssc.cli.arguments import parse
 
 
 def main(argv: Sequence[str] | None = None) -> int:

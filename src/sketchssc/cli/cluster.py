@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 import sketchssc
-
-from .files import check_output, whole_or_absent
-from .outputs import TABLES, write_table
-from .reading import read_samples
-from .reading.numbers import MISSING
-from .reading.table import Samples, check_memory
+from sketchssc.cli.files import check_output, whole_or_absent
+from sketchssc.cli.outputs import TABLES, write_table
+from sketchssc.cli.reading import read_samples
+from sketchssc.cli.reading.numbers import MISSING
+from sketchssc.cli.reading.table import Samples, check_memory
+from sketchssc.matrices import dense
 
 OUTPUTS = {  # The end of the default name, and the formats.
     "out": ("_clusters.csv", TABLES),
@@ -59,7 +58,7 @@ def run(options: Namespace) -> int:
             drafts["out"], [("id", ids), ("cluster", model.labels_), ("residual", residuals)]
         )
         if "plot" in drafts:
-            from .plot import draw
+            from sketchssc.cli.plot import draw
 
             draw(drafts["plot"], model, residuals)
         if "completed" in drafts:
@@ -113,7 +112,7 @@ def _check_job(samples: Samples, options: Namespace) -> None:
 
 def _in_memory(X: Any, advice: str) -> np.ndarray:
     check_memory(24 * X.shape[0] * X.shape[1], advice)
-    return X.toarray() if sparse.issparse(X) else np.asarray(X)
+    return dense(X)
 
 
 def _residuals(model: Any, X: Any) -> np.ndarray:
@@ -121,7 +120,7 @@ def _residuals(model: Any, X: Any) -> np.ndarray:
         return model.residuals_
     if model.labels_.max() < 0:
         raise ValueError("no sample could be placed in a cluster; try --method auto")
-    from ..subspaces import fit_subspaces
+    from sketchssc.subspaces import fit_subspaces
 
     subspaces = fit_subspaces(X, model.labels_, getattr(model, "affine", False))
     return subspaces.residuals(X, model.labels_)
@@ -130,7 +129,7 @@ def _residuals(model: Any, X: Any) -> np.ndarray:
 def _write_completed(path: Path, samples: Samples, labels: np.ndarray) -> None:
     filled = _in_memory(samples.X, "Leave out --completed.")
     if samples.n_missing:
-        from ..completion import complete_clusters
+        from sketchssc.completion import complete_clusters
 
         filled = complete_clusters(filled, labels)
     if path.suffix.lower() == ".npy":
@@ -153,7 +152,7 @@ def _report_input(path: Path, samples: Samples) -> None:
 
 
 def _report_result(model: Any, samples: Samples) -> None:
-    from ..metrics import clustering_accuracy
+    from sketchssc.metrics import clustering_accuracy
 
     sizes = np.bincount(model.labels_[model.labels_ >= 0])
     print(f"{type(model).__name__} found {len(sizes)} cluster{'s' * (len(sizes) != 1)}.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.io import loadmat
 
-from .download import DamagedData, Source, download, find_supplied, reading
+from sketchssc.datasets.download import DamagedData, Source, download, find_supplied, reading
 
 SOURCE = Source(
     title="Hopkins 155",

@@ -7,7 +7,7 @@ over about nine, and cast shadows and highlights add sparse errors, as they do i
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from .yaleb import HEIGHT, IMAGE_SHAPE, WIDTH, Faces
+from sketchssc.datasets.yaleb import HEIGHT, IMAGE_SHAPE, WIDTH, Faces
 
 SUBJECTS, LIGHTS = 38, 64
 

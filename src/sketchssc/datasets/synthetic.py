@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
+from sketchssc.matrices import unit_rows
+
 Seed = int | np.random.Generator | None
 
 
@@ -94,11 +96,11 @@ def make_union_of_subspaces(
     bases = [np.linalg.qr(rng.standard_normal((ambient_dim, dim)))[0] for dim in dims]
     clean = np.vstack(
         [
-            _on_sphere((size, basis.shape[1]), rng) @ basis.T
+            unit_rows(rng.standard_normal((size, basis.shape[1]))) @ basis.T
             for size, basis in zip(sizes, bases, strict=True)
         ]
     )
-    X = clean + noise * _on_sphere(clean.shape, rng)
+    X = clean + noise * unit_rows(rng.standard_normal(clean.shape))
     if missing:
         lost = np.arange(ambient_dim) < round(missing * ambient_dim)
         X[rng.permuted(np.broadcast_to(lost, X.shape), axis=1)] = np.nan
@@ -147,8 +149,3 @@ def _gaussian_triangle(height: int, width: int, rng: np.random.Generator) -> np.
     triangle = np.triu(rng.standard_normal((size, width)), 1)
     np.fill_diagonal(triangle, np.sqrt(rng.chisquare(height - np.arange(size))))
     return triangle
-
-
-def _on_sphere(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    points = rng.standard_normal(shape)
-    return points / np.linalg.norm(points, axis=1, keepdims=True)

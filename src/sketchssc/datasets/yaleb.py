@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy.io import loadmat
 
-from .download import DamagedData, Source, download, find_supplied, reading
+from sketchssc.datasets.download import DamagedData, Source, download, find_supplied, reading
 
 HEIGHT, WIDTH = IMAGE_SHAPE = (48, 42)
 

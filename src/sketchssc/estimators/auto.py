@@ -3,7 +3,7 @@
 import warnings
 from contextlib import nullcontext
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sketchssc.automatic.candidates import strongest
+from sketchssc.automatic.candidates import largest_entries
 from sketchssc.automatic.diagnosis import misfit, needs_offsets
 from sketchssc.automatic.mixture import fill_with_means
 from sketchssc.automatic.rows import MAX_FEATURES, Reader
@@ -39,33 +39,29 @@ class AutoSubspaceClustering(ClusterMixin, BaseEstimator):
     by fitting subspaces, and keeps the one whose subspaces tell the points apart most clearly.
     X may be dense, memory-mapped or sparse, and NaN marks a missing entry.
 
-    Parameters
-    ----------
-    n_clusters : int or None
-        The number of subspaces, at most 500. With None it is found, up to 50.
-    random_state : int, RandomState or None
-        Seeds the eigensolver and, for large data, the sample and the sketch.
+    Args:
+        n_clusters: The number of subspaces, at most 500. With None it is found, up to 50.
+        random_state: Seeds the eigensolver and, for large data, the sample and the sketch.
 
-    Attributes
-    ----------
-    labels_ : (n_samples,) integers from 0 to `n_clusters_` - 1.
-    n_clusters_ : the number of clusters.
-    bases_ : for each cluster, an orthonormal array of shape (n_features, dimension).
-    offsets_ : (n_clusters_, n_features), a point of each subspace; zero for linear ones.
-    dimensions_ : (n_clusters_,), the dimension of each subspace.
-    residuals_ : (n_samples,), each point's distance to its subspace, in the units of X.
-    outlier_scores_ : (n_samples,), each residual over the median of its cluster.
-    affinity_matrix_ : sparse (n_samples, n_samples), the strongest edges of the chosen graph.
-        A point that the search left out, as a twin or outside its sample, has no edge.
-    spectrum_ : the leading eigenvalues of that graph's normalised adjacency matrix, descending.
-    choice_ : a dict of plain values that says what was chosen.
+    Attributes:
+        labels_: (n_samples,) integers from 0 to `n_clusters_` - 1.
+        n_clusters_: The number of clusters.
+        bases_: For each cluster, an orthonormal array of shape (n_features, dimension).
+        offsets_: (n_clusters_, n_features), a point of each subspace; zero for linear ones.
+        dimensions_: (n_clusters_,), the dimension of each subspace.
+        residuals_: (n_samples,), each point's distance to its subspace, in the units of X.
+        outlier_scores_: (n_samples,), each residual over the median of its cluster.
+        affinity_matrix_: Sparse (n_samples, n_samples), the strongest edges of the chosen graph. A
+            point that the search left out, as a twin or outside its sample, has no edge.
+        spectrum_: The leading eigenvalues of that graph's normalised adjacency matrix, descending.
+        choice_: A dict of plain values that says what was chosen.
     """
 
     def __init__(self, n_clusters: int | None = None, random_state: Any = None) -> None:
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> "AutoSubspaceClustering":
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X."""
         X = self._validated(X, reset=True)
         n_samples, n_features = X.shape
@@ -176,7 +172,7 @@ def _search(points: np.ndarray, n_clusters: int | None, seed: int) -> Candidate:
 def _embedded(graph: Any, rows: np.ndarray, n_samples: int) -> sparse.csr_array:
     """The graph on `rows` as a sparse graph on all the samples."""
     if not sparse.issparse(graph):
-        graph = strongest(graph, 20)
+        graph = largest_entries(graph, 20)
         graph = graph.maximum(graph.T)
     edges = sparse.coo_array(graph)
     return sparse.csr_array(

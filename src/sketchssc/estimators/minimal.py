@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state, check_scalar, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sketchssc.matrices import dense, unit_rows
 from sketchssc.sketch import RotationSketch
 from sketchssc.solvers.dependent_sets import (
     ROUNDING,
@@ -37,20 +38,18 @@ class MinimalSketchClustering(ClusterMixin, BaseEstimator):
     No label is a guess. A point that lies in none of the subspaces found, or in several, gets -1,
     and `fit` says why in an `UnexplainedPointsWarning`. Noisy data get -1 throughout.
 
-    Parameters
-    ----------
-    n_clusters : the number K of subspaces.
-    subspace_dim : their common dimension r. X needs at least r + 1 features.
-    random_state : seeds the rotation and the draws.
-    tol : the farthest that a unit point may lie from its subspace. The rounding in the data is
-        measured, so this is only a ceiling; the default admits float32 and six-digit text.
-    max_draws : the limit on work. If K and r may need more, `fit` raises ValueError at once.
+    Args:
+        n_clusters: The number K of subspaces.
+        subspace_dim: Their common dimension r. X needs at least r + 1 features.
+        random_state: Seeds the rotation and the draws.
+        tol: The farthest that a unit point may lie from its subspace. The rounding in the data is
+            measured, so this is only a ceiling; the default admits float32 and six-digit text.
+        max_draws: The limit on work. If K and r may need more, `fit` raises ValueError at once.
 
-    Attributes
-    ----------
-    labels_ : (n_samples,) subspace numbers, or -1. Zero rows lie in every subspace, and get -1.
-    bases_ : an orthonormal n_features x r basis for each subspace found.
-    n_draws_ : the number of draws used.
+    Attributes:
+        labels_: (n_samples,) subspace numbers, or -1. Zero rows lie in every subspace, and get -1.
+        bases_: An orthonormal n_features x r basis for each subspace found.
+        n_draws_: The number of draws used.
     """
 
     def __init__(
@@ -127,9 +126,8 @@ class MinimalSketchClustering(ClusterMixin, BaseEstimator):
         """The sketched rows at unit length, and their lengths. Zero rows stay zero."""
         if self._sketch is not None:
             X = self._sketch.transform(X)
-        points = np.asarray(X.toarray() if hasattr(X, "toarray") else X, dtype=float)
-        lengths = np.hypot.reduce(points, axis=1)  # Cannot overflow, as squares can.
-        return points / np.where(lengths > 0, lengths, 1)[:, None], lengths
+        points = np.asarray(dense(X), dtype=float)
+        return unit_rows(points), np.hypot.reduce(points, axis=1)  # Squares could overflow.
 
     def _search(self, points: np.ndarray, rounded: bool, rng: np.random.Generator) -> list:
         """Search for exact subspaces first: a looser search could take close ones for one."""

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sketchssc.matrices import rescaled
+
 
 def as_basis(basis: ArrayLike) -> np.ndarray:
     """A finite float64 d x r copy. Its rank is not checked here."""
@@ -26,12 +28,6 @@ def as_pair(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray
             f"The bases must have one shape, d x r, not {pair[0].shape} and {pair[1].shape}."
         )
     return pair
-
-
-def rescaled(array: np.ndarray, axis: int) -> np.ndarray:
-    """Each column (axis 0) or row (axis 1) scaled to a largest entry of 1, unless it is zero."""
-    largest = np.abs(array).max(axis=axis, keepdims=True)
-    return array / np.where(largest > 0, largest, 1)
 
 
 def balanced(array: np.ndarray) -> np.ndarray:

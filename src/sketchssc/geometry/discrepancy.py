@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from sketchssc.compiled import kernel
-from sketchssc.geometry.bases import as_pair, balanced, rescaled, whitener
+from sketchssc.geometry.bases import as_pair, balanced, whitener
+from sketchssc.matrices import rescaled
 
 _ROUNDING = 1e-12
 

@@ -59,6 +59,9 @@ class Results:
 
     def figure(self, name: str, save: bool = False) -> "Figure":
         """Draw a figure, and with `save` write it to figures/<scale>/ as PNG and PDF."""
+        return self._drawn(name, save)[0]
+
+    def _drawn(self, name: str, save: bool) -> tuple["Figure", Path | None]:
         from sketchssc.replication.figures._style import save_figure, styled
 
         draw, suffix = drawing(name), ""
@@ -73,9 +76,8 @@ class Results:
                 inputs[table] = self.table(table)
         with styled():
             figure = draw(**inputs)
-            if save:
-                save_figure(figure, Path(self.root, "figures", self.scale, name + suffix))
-        return figure
+            stem = Path(self.root, "figures", self.scale, name + suffix)
+            return figure, save_figure(figure, stem) if save else None
 
     def verdicts(self, figure: str | None = None) -> pd.DataFrame:
         """The verdict on every claim, or on those that `figure` illustrates."""
@@ -90,7 +92,9 @@ class Results:
         from sketchssc.replication.figures._style import to_png
         from sketchssc.replication.verdicts import to_markdown
 
-        display(Image(to_png(self.figure(name, save))), Markdown(to_markdown(self.verdicts(name))))
+        figure, saved = self._drawn(name, save)
+        png = saved.read_bytes() if saved else to_png(figure)
+        display(Image(png), Markdown(to_markdown(self.verdicts(name))))
 
     def _faces(self) -> tuple[Any, bool]:
         from sketchssc.replication.real_data import faces, why_unavailable

@@ -71,13 +71,15 @@ def verdict(holds: Any, partly: Any = False) -> Verdict:
 
 
 def mean_of(values: ArrayLike) -> Estimate:
-    """The mean, with Student's interval, which for fractions ends at 1."""
+    """The mean and Student's interval, cut at 0 if no value is below and at 1 for fractions."""
     values = np.asarray(values, dtype=float)
     if values.size < 2:
         return Estimate(float(values.mean()))
     margin = stdtrit(values.size - 1, 0.975) * values.std(ddof=1) / np.sqrt(values.size)
-    ceiling = 1 if values.min() >= 0 and values.max() <= 1 else np.inf
-    return Estimate(values.mean(), values.mean() - margin, min(values.mean() + margin, ceiling))
+    floor = 0 if values.min() >= 0 else -np.inf
+    ceiling = 1 if floor == 0 and values.max() <= 1 else np.inf
+    mean = values.mean()
+    return Estimate(mean, max(mean - margin, floor), min(mean + margin, ceiling))
 
 
 def proportion_of(successes: ArrayLike) -> Estimate:

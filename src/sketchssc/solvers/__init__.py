@@ -1,1 +1,1 @@
-"""One algorithm a file, each solving a `Problem`."""
+"""The numerical algorithms behind the public functions, one a file."""

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
-from ..compiled import kernel
+from sketchssc.compiled import kernel
 
 _NOISE_FLOOR = 1e-12  # a variance, relative to the mean square of the data
 _FIRST_RANK = 8

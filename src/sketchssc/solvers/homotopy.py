@@ -7,8 +7,8 @@ atoms, missing entries are a mask, and an equality is the limit of a large penal
 import numpy as np
 
 from sketchssc.parallel import map_blocks, slices
-from sketchssc.search import make_tiles, strongest, tile_order
 from sketchssc.simd import LANES
+from sketchssc.solvers.atom_search import make_tiles, strongest, tile_order
 from sketchssc.solvers.homotopy_kernel import SLACK, descend, refit
 from sketchssc.solvers.problem import Problem, Solution, lift_affine, stack_rows, thin_svd, whiten
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from ..compiled import kernel
+from sketchssc.compiled import kernel
 
 _RELAXATION = 1.8
 _CHECK_EVERY = 5

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from .arrays import ASK_AXIS, read_npy, read_npz
-from .columns import sort_columns
-from .table import Samples
+from sketchssc.cli.reading.arrays import ASK_AXIS, read_npy, read_npz
+from sketchssc.cli.reading.columns import sort_columns
+from sketchssc.cli.reading.table import Samples
 
 TEXT = ("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".data")
 SAMPLE_NAME = re.compile(r"(sample|subject|patient|point|obs|image)[ _.-]?\d+", re.IGNORECASE)
@@ -40,21 +40,21 @@ def _read(path: Path, options: Namespace) -> Samples:
     if options.variable and suffix not in (".mat", ".npz"):
         raise ValueError("--variable is for .mat and .npz files")
     if path.is_dir():
-        from .images import read_images
+        from sketchssc.cli.reading.images import read_images
 
         return read_images(path, options)
     if suffix in TEXT:
-        from .delimited import read_delimited
+        from sketchssc.cli.reading.delimited import read_delimited
 
         return sort_columns(read_delimited(path, options), options)
     if options.missing and suffix not in (".parquet", ".pq"):
         raise ValueError("--missing is for text; in an array, NaN marks a missing value")
     if suffix in (".parquet", ".pq"):
-        from .parquet import read_parquet
+        from sketchssc.cli.reading.parquet import read_parquet
 
         return sort_columns(read_parquet(path, options), options)
     if suffix == ".mat":
-        from .matlab import read_mat
+        from sketchssc.cli.reading.matlab import read_mat
 
         return read_mat(path, options)
     if suffix in (".npy", ".npz"):

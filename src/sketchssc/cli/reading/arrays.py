@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
-from .columns import ID_NAME, LABEL_NAME, sort_columns
-from .table import Samples, Table, check_memory, spell
+from sketchssc.cli.reading.columns import ID_NAME, LABEL_NAME, sort_columns
+from sketchssc.cli.reading.table import Samples, Table, check_memory, spell
 
 Shapes = dict[str, tuple[int, ...]]
 PICKLED = "holds pickled objects, which are never loaded; save an array of numbers"

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .table import Samples, Table, check_memory, spell
+from sketchssc.cli.reading.table import Samples, Table, check_memory, spell
+from sketchssc.matrices import dense
 
 ID_NAME = re.compile(
     r"^(?i:#|id|index|idx|key|name|no\.?|nr\.?|row[ _.]?(no|num|number|names?)?|sample|subject"
@@ -80,12 +80,12 @@ class _Columns:
         return " or ".join(f"{option} {word}" for option in options)
 
     def numbers(self, j: int) -> np.ndarray:
-        return _dense(self.table.values[:, j : j + 1]).ravel().astype(float)
+        return dense(self.table.values[:, j : j + 1]).ravel().astype(float)
 
     def text(self, j: int) -> list[str]:
         if j in self.table.cells:
             return list(self.table.cells[j])
-        return spell(_dense(self.table.values[:, [j]]))
+        return spell(dense(self.table.values[:, [j]]))
 
     def described(self) -> range:
         return range(self.width if self.table.names or self.table.cells else 0)
@@ -144,7 +144,7 @@ class _Columns:
         """Find row numbers among the `numeric` columns, and refuse what may be ids or labels."""
         if len(numeric) < 2 or self.length < FEW_SAMPLES:
             return {}
-        top = _dense(self.table.values[:FEW_SAMPLES])[:, numeric]
+        top = dense(self.table.values[:FEW_SAMPLES])[:, numeric]
         whole = ((top == np.rint(top)) | np.isnan(top)).all(axis=0)
         few_whole = whole.sum() <= min(len(numeric) / 2, MOST_SUSPECTS)
         # Ids and labels tend to stand in the margins, to the left or right of the measurements.
@@ -209,7 +209,3 @@ def _take(values: Any, features: np.ndarray) -> Any:
         return values[:, features[0] : features[-1] + 1]
     check_memory(values.size * values.dtype.itemsize, "Leave out only first or last columns.")
     return values[:, features]
-
-
-def _dense(values: Any) -> np.ndarray:
-    return values.toarray() if sparse.issparse(values) else np.asarray(values)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .header import split_header
-from .numbers import decimal_mark, parse_numbers
-from .table import Table, check_memory
+from sketchssc.cli.reading.header import split_header
+from sketchssc.cli.reading.numbers import decimal_mark, parse_numbers
+from sketchssc.cli.reading.table import Table, check_memory
 
 BYTES_PER_CELL = 100
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}

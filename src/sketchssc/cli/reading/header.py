@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from .columns import ID_NAME
+from sketchssc.cli.reading.columns import ID_NAME
 
 ASK = "give --header yes or --header no"
 

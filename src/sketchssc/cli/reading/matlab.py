@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 from scipy import io, sparse
 
-from .arrays import read_variables
-from .table import Samples, check_memory
+from sketchssc.cli.reading.arrays import read_variables
+from sketchssc.cli.reading.table import Samples, check_memory
 
 
 def read_mat(path: Path, options: Namespace) -> Samples:

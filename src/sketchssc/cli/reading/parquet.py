@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute, parquet, types
 
-from .numbers import decimal_mark, parse_numbers
-from .table import Table, check_memory, spell
+from sketchssc.cli.reading.numbers import decimal_mark, parse_numbers
+from sketchssc.cli.reading.table import Table, check_memory, spell
 
 
 def read_parquet(path: Path, options: Namespace) -> Table:

@@ -31,7 +31,7 @@ def _rate(statement: str, published: str, method: str, criterion: str, source: s
         curve = select(rows, f"criterion == '{criterion}'")
         fit, measured = exponent(curve), exponent(select(rows, "criterion == 'detected'"))
         reaches = fit.low - margin <= power <= fit.high + margin
-        note = f"Power of d in the certified level. The measured level has {measured.value:.2f}."
+        note = f"Power of d in the certified level. The measured level has {measured.value:z.2f}."
         entries = (
             (curve["tolerance"] * curve["ambient_dim"]).groupby(curve["subspace_dim"]).median()
         )

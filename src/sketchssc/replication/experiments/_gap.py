@@ -24,7 +24,4 @@ def score(trial: Trial, ambient_dim: int, delta_prime: int, rows: int) -> dict[s
         warnings.simplefilter("ignore", NoSubspacesWarning)
         warnings.simplefilter("ignore", UnexplainedPointsWarning)
         labels = model.fit_predict(sample.X)
-    placed = labels >= 0
-    if not placed.any():
-        return {"accuracy": 0.0}
-    return {"accuracy": placed.mean() * clustering_accuracy(sample.labels[placed], labels[placed])}
+    return {"accuracy": clustering_accuracy(sample.labels, labels)}

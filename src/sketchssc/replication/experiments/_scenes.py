@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse, stats
 
 from sketchssc.datasets.synthetic import make_union_of_subspaces
+from sketchssc.matrices import unit_rows
 from sketchssc.replication.experiments._attacks import Victim, aimed_losses, choose_victim
 
 
@@ -46,8 +47,7 @@ class Scene:
         """One uniformly random unit vector of the large space for each point."""
         count, joint = self._inside.shape
         outside = _gaussian_rows(count, self.ambient_dim - joint, self._rng)
-        noise = np.hstack([self._rng.standard_normal((count, joint)), outside])
-        return noise / np.linalg.norm(noise, axis=1, keepdims=True)
+        return unit_rows(np.hstack([self._rng.standard_normal((count, joint)), outside]))
 
     def lose_at_random(self, count: int) -> np.ndarray:
         """The points after each has `count` entries zeroed, drawn afresh at every call."""

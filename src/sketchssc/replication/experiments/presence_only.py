@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, PositiveInt
 from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
 
 from sketchssc.estimators.sparse import SparseSubspaceClustering
+from sketchssc.matrices import unit_rows
 from sketchssc.metrics import clustering_accuracy
 from sketchssc.replication.config import Trial
 
@@ -33,7 +33,7 @@ def run(
     mixtures = rng.exponential(size=(HABITATS, SITES, COMMUNITIES))
     abundance = (mixtures @ communities).reshape(-1, species)
     undetected = rng.random(abundance.shape) < missing
-    X = normalize(np.where(undetected, 0, abundance))
+    X = unit_rows(np.where(undetected, 0, abundance))
     model = SparseSubspaceClustering(HABITATS, random_state=trial.seed)
     if trial.method == "k-means":
         model = KMeans(HABITATS, n_init=10, random_state=trial.seed)

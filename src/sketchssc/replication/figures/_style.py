@@ -46,11 +46,12 @@ def styled() -> AbstractContextManager[None]:
     )
 
 
-def save_figure(figure: Figure, stem: Path) -> None:
-    """Write PNG and PDF, with no date in them."""
+def save_figure(figure: Figure, stem: Path) -> Path:
+    """Write PNG and PDF, with no date in them, and return the PNG's path."""
     stem.parent.mkdir(parents=True, exist_ok=True)
     stem.with_suffix(".png").write_bytes(to_png(figure))
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    return stem.with_suffix(".png")
 
 
 def to_png(figure: Figure) -> bytes:

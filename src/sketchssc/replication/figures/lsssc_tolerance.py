@@ -49,7 +49,7 @@ def _curve(axes: Axes, rows: pd.DataFrame, method: str, criterion: str, source: 
     label, color = f"{CRITERIA[criterion]['label']}, {source}", CRITERIA[criterion]["color"]
     try:
         fit = exponent(rows)
-        label += f": ${fit.value:.2f}$ [${fit.low:.2f}$, ${fit.high:.2f}$]"
+        label += f": ${fit.value:z.2f}$ [${fit.low:z.2f}$, ${fit.high:z.2f}$]"
     except OffGrid:
         label += ": too few levels above zero"
     rate, known = PUBLISHED.get((method, criterion)), median.dropna()

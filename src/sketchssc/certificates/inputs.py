@@ -14,7 +14,7 @@ def group_numbers(labels: ArrayLike, n_points: int) -> np.ndarray:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def zero_filled(X: ArrayLike) -> np.ndarray:
+def checked_points(X: ArrayLike) -> np.ndarray:
     """A float64 copy of the points, with zeros for NaN."""
     if np.iscomplexobj(X):
         raise ValueError("X must be real.")

@@ -4,7 +4,7 @@ import numpy as np
 
 from sketchssc.compiled import kernel
 from sketchssc.parallel import map_blocks, slices
-from sketchssc.search import make_tiles, strongest, tile_order
+from sketchssc.solvers.atom_search import make_tiles, strongest, tile_order
 
 _FEWEST_TO_SEARCH = 10_000
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchssc.compiled import kernel
+from sketchssc.matrices import unit_rows
 from sketchssc.parallel import read_only
 from sketchssc.simd import (
     LANES,
@@ -39,7 +40,7 @@ def tile_order(atoms: np.ndarray) -> np.ndarray:
     order = np.arange(len(atoms))
     if len(atoms) < _FEWEST_TO_SORT:
         return order
-    units = _units(atoms.astype(np.float32), axis=1)
+    units = unit_rows(atoms.astype(np.float32))
     pending = [(0, len(atoms))]
     while pending:
         start, stop = pending.pop()
@@ -54,19 +55,15 @@ def tile_order(atoms: np.ndarray) -> np.ndarray:
 def make_tiles(atoms: np.ndarray) -> Tiles:
     """Tile the atoms in the order given."""
     panels = to_panels(atoms.astype(np.float32), TILE)
-    units, norms = _units(panels, axis=1), np.linalg.norm(panels, axis=1)
+    units, norms = unit_rows(panels), np.linalg.norm(panels, axis=1)
     axes = units[:, :, 0]
     for _ in range(2):
         signs = np.sign(axes[:, None] @ units)
-        axes = _units((units * signs).sum(axis=2), axis=1)
+        axes = unit_rows((units * signs).sum(axis=2))
     cosines = np.abs(axes[:, None] @ units)[:, 0].min(axis=1, initial=1, where=norms > 0)
     cosines = np.maximum(cosines - 1e-4, 0)  # Wider than any rounding error.
     cones = np.column_stack([norms.max(axis=1), cosines, np.sqrt(1 - cosines**2)])
     return Tiles(*map(read_only, (panels, axes, cones)))
-
-
-def _units(vectors: np.ndarray, axis: int) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=axis, keepdims=True), 1e-30)
 
 
 @kernel

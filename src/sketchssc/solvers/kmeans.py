@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from sketchssc.compiled import kernel
+from sketchssc.matrices import unit_rows
 from sketchssc.parallel import one_blas_thread
 
 _RESTARTS, _MOST_PASSES = 10, 100
@@ -17,8 +18,7 @@ _TIGHT = 0.1  # Unit clusters in which no squared distance exceeds this need no 
 
 def embedding_labels(vectors: np.ndarray, random_state: Any = None) -> np.ndarray:
     """Scale the rows of the n x K `vectors` to unit length, and cluster them into K groups."""
-    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-    points = np.ascontiguousarray(vectors / np.maximum(norms, 1e-300), dtype=float)
+    points = np.ascontiguousarray(unit_rows(vectors), dtype=float)
     draws = check_random_state(random_state).random_sample((_RESTARTS, points.shape[1]))
     best, lowest = np.zeros(len(points), np.int64), np.inf
     with one_blas_thread():
