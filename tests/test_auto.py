@@ -57,6 +57,21 @@ def test_nearby_subspaces_from_ten_rows(ambient_dim, delta_prime):
     assert accuracy(fit(sample.X, 5), sample.labels) == 1
 
 
+@pytest.mark.parametrize("n_clusters", [5, None])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_nearby_subspaces_from_one_row_more_than_their_dimension(n_clusters, dtype):
+    sample = make_sketched_nearby_subspaces(100_000, 2, 6, random_state=1)
+    model = fit(sample.X.astype(dtype), n_clusters)
+    assert accuracy(model, sample.labels) == 1
+    assert model.dimensions_.tolist() == [5] * 5
+    assert model.choice_["graph"] == "dependent sets"
+
+
+def test_noisy_hyperplanes_are_not_passed_off_as_exact():
+    X = make_union_of_subspaces(6, 5, 100, 5, noise=0.01, random_state=1).X
+    assert fit_with_warning(X, 5).choice_["graph"] != "dependent sets"
+
+
 def test_subspaces_that_all_intersect():
     sample = make_union_of_subspaces(9, 6, 100, 5, random_state=0)
     assert accuracy(fit(sample.X, 5), sample.labels) == 1

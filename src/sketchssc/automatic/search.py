@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from sketchssc.automatic.candidates import RECIPES, Recipe, View, build_graph, embed, leak
 from sketchssc.automatic.partition import Partition
+from sketchssc.automatic.tight import tight_labels
 from sketchssc.solvers.kmeans import embedding_labels
 from sketchssc.spectral import renumber
 
@@ -63,6 +64,19 @@ class Search:
 
     def best(self, n_clusters: int | None) -> Candidate:
         """The chosen candidate with `n_clusters` clusters, or with as many as the data show."""
+        found = self._from_graphs(n_clusters)
+        if found.partition.exact and len(found.partition.flats) > 1:
+            return found
+        view = self.view(False)
+        labels = tight_labels(view.points, n_clusters, self.seed)
+        if labels is None:
+            return found
+        graph = build_graph(view.points, "cosines") * (labels[:, None] == labels)
+        spectrum = embed(graph, labels.max() + 2, self.seed)[0]
+        partition = Partition.of(view.points, labels, affine=False)
+        return Candidate(Recipe("dependent sets", 0), view, graph, spectrum, partition)
+
+    def _from_graphs(self, n_clusters: int | None) -> Candidate:
         if n_clusters is not None:
             return self.choose(self.candidates(n_clusters), n_clusters)
         scout = self.count_clusters()
@@ -70,7 +84,7 @@ class Search:
         if n_clusters == 1:
             return scout
         if (fewer := self._spectral_count(scout.partition)) < n_clusters:
-            return self.best(fewer)
+            return self._from_graphs(fewer)
         return self.choose(chain([scout], self.candidates(n_clusters)), n_clusters)
 
     def choose(self, candidates: Iterable[Candidate], n_clusters: int) -> Candidate:
