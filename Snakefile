@@ -17,6 +17,7 @@ plan = Workflow(config)
 RESULTS, FIGURES = f"data/results/{plan.scale}", f"figures/{plan.scale}"
 VERDICTS = "docs/verdicts.md" if plan.scale == "paper" else f"{FIGURES}/verdicts.md"
 PYTHON = sys.executable
+OUTDATED = {name: job.mark_outdated() for name, job in plan.tables.items()}
 
 
 def one_of(names):
@@ -68,13 +69,16 @@ rule shard:
 
 rule merge:
     input:
-        lambda wildcards: [shards.shard_path(table(wildcards).path, i) for i in table(wildcards).shards],
+        shards=lambda wildcards: [
+            shards.shard_path(table(wildcards).path, i) for i in table(wildcards).shards
+        ],
+        outdated=lambda wildcards: OUTDATED[wildcards.table],
     output:
         update(f"{RESULTS}/{{table}}.parquet"),
     params:
         settings=lambda wildcards: table(wildcards).experiment.settings,
     run:
-        shards.merge(table(wildcards).experiment, table(wildcards).path, input)
+        shards.merge(table(wildcards).experiment, table(wildcards).path, input.shards)
 
 
 rule figure:

@@ -136,31 +136,34 @@ def test_notebooks_have_one_parameters_cell_and_no_outputs(path):
     assert path.stem in [*module_names("figures"), "tutorial"]
 
 
+def snakemake(folder, target, scale, trials):
+    shutil.copy(ROOT / "Snakefile", folder)
+    shutil.copytree(ROOT / "profiles", folder / "profiles", dirs_exist_ok=True)
+    plans = {"fig5_top_left": {"grid": GRID, "trials": {"exact": trials}, "shard_size": 1}}
+    config = {"scale": scale, "quick": plans, "paper": plans}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    command = [sys.executable, "-m", "snakemake", "--cores=1", str(target.relative_to(folder))]
+    env = {**os.environ, "XDG_CACHE_HOME": str(folder / "cache")}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
 def test_snakemake_resumes_from_finished_shards(tmp_path):
-    shutil.copy(ROOT / "Snakefile", tmp_path)
-    shutil.copytree(ROOT / "profiles", tmp_path / "profiles")
-    plans = {"fig5_top_left": {"grid": GRID, "trials": {"exact": 1}, "shard_size": 1}}
-    config = {"scale": "quick", "quick": plans, "paper": {}}
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
     table = tmp_path / "data/results/quick/fig5_top_left.parquet"
     first = shards.shard_path(table, 0)
-
-    def snakemake(target):
-        command = [
-            sys.executable,
-            "-m",
-            "snakemake",
-            "--cores=1",
-            str(target.relative_to(tmp_path)),
-        ]
-        env = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stderr
-
-    snakemake(first)
+    snakemake(tmp_path, first, "quick", 1)
     written = first.stat().st_mtime_ns
-    snakemake(table)
+    snakemake(tmp_path, table, "quick", 1)
     assert first.stat().st_mtime_ns == written
     assert list(read_table(table).delta_prime) == [3, 9]
-    assert "Nothing to be done" in snakemake(table)
+    assert "Nothing to be done" in snakemake(tmp_path, table, "quick", 1)
+
+
+def test_snakemake_extends_a_published_table_that_it_has_no_record_of(tmp_path):
+    table = tmp_path / "data/results/paper/fig5_top_left.parquet"
+    experiment = load_experiment("fig5_top_left", Plan(grid=GRID, trials={"exact": 1}))
+    rows = shards.run_tasks(experiment, experiment.shards()[0])[0].assign(accuracy=-1.0)
+    write_table(rows, table, settings=experiment.settings, runs=[])
+    snakemake(tmp_path, table, "paper", 2)
+    assert list(read_table(table).accuracy > 0) == [False, False, True, True]

@@ -65,7 +65,7 @@ def self_representation(
         X: n x d, with NaN for a missing entry.
         lam: The penalty: a number, or one for each point. inf demands x_i = c X, which is the
             paper's problem (1).
-        alpha: The penalty free of the data's scale (see `penalty_unit`); 20 if neither is given.
+        alpha: The penalty free of the data's scale (see docs/methods.md); 20 if neither is given.
         solver: "homotopy" (exact, with exact zeros), "admm", "admm-2013" (the iteration that the
             paper ran, which does not reach the optimum) or "cvxpy". The default is "homotopy",
             or "admm" for sparse errors in more than 500 features.

@@ -48,9 +48,14 @@ def shard_path(table: Path, index: int | str) -> Path:
     return table.parent / "shards" / table.stem / f"{index}.parquet"
 
 
+def is_published(table: Path) -> bool:
+    """Whether there is a paper-scale table at this path, made from no stand-in data."""
+    return table.parent.name == "paper" and not table.stem.endswith(RENDERED) and table.exists()
+
+
 def published_rows(experiment: Experiment, table: Path) -> pd.DataFrame | None:
     """The paper-scale table, whose rows are kept for as long as the grid asks for them."""
-    if table.parent.name != "paper" or table.stem.endswith(RENDERED) or not table.exists():
+    if not is_published(table):
         return None
     frame = read_table(table)
     settings = frame.attrs["settings"]

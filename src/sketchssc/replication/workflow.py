@@ -9,7 +9,7 @@ from typing import Any
 from sketchssc.replication.config import Experiment, digest, load_experiments, module_names
 from sketchssc.replication.real_data import why_unavailable
 from sketchssc.replication.results import RENDERED, Results, drawing, inputs_of
-from sketchssc.replication.shards import pending_shards, published_rows
+from sketchssc.replication.shards import is_published, pending_shards, published_rows, shard_path
 from sketchssc.replication.sources import source_files
 from sketchssc.replication.tables import read_metadata
 
@@ -22,6 +22,18 @@ class TableJob:
     path: Path
     shards: dict[int, str]
     sources: list[str]
+
+    def mark_outdated(self) -> list[Path]:
+        """For a published table that the plan has outgrown, a file that is now newer than it.
+
+        Snakemake has no record of how a committed table was made, and would call it up to date.
+        """
+        if not is_published(self.path):
+            return []
+        stamp = shard_path(self.path, "outdated").with_suffix("")
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        stamp.touch()
+        return [stamp]
 
 
 @dataclass(frozen=True)
