@@ -121,10 +121,10 @@ paper:
     shard_size: 600
   fig6_time:
     grid: {subjects: [2, 3, 5, 8, 10], rows: 65}
-    trials: {admm-2013: 3}
+    trials: {admm-2013: 10}
   fig6_label_free:
     grid: *faces
-    trials: {admm-2013: 3, auto: 3}
+    trials: {admm-2013: 10, auto: 10}
     shard_size: 300
   discrepancy:
     grid: *discrepancy
@@ -142,7 +142,7 @@ paper:
     trials: {rotation: 30, gaussian: 30, fjlt: 30, rows: 30}
   completion:
     grid: {ambient_dim: 25, subspace_dim: 5, subspaces: 5, points: 100, missing: [0.1, 0.3, 0.4, 0.5, 0.55, 0.6, 0.7]}
-    trials: {pipeline: 20, mask: 20, zero: 20, once: 6, global: 6, known: 6}
+    trials: {pipeline: 20, mask: 20, zero: 20, once: 20, global: 20, known: 20}
     shard_size: 100
   presence_only:
     grid: {species: 50, missing: [0.1, 0.3, 0.5, 0.6, 0.7]}
@@ -173,7 +173,7 @@ paper:
     shard_size: 120
   lsssc_tolerance:
     grid: {ambient_dim: 250000, n_subspaces: 2, points_per_dim: 5, subspace_dim: [2, 3, 4, 6, 8, 11, 16]}
-    trials: {noise: 20, missing: 8}
+    trials: {noise: 50, missing: 50}
     shard_size: 80
   lsssc_soundness:
     grid: {ambient_dim: [8, 40, 200, 1000]}
@@ -189,7 +189,7 @@ paper:
     shard_size: 1000
   yaleb_raw:
     grid: {subjects: [2, 3, 5, 8, 10, 38]}
-    trials: {admm-2013: 10, auto: 40, filtered: 10, ablation: 4}
+    trials: {admm-2013: 10, auto: 40, filtered: 10, ablation: 10}
     shard_size: 64
   hopkins:
     grid: {motions: [2, 3]}
