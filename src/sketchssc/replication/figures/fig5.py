@@ -65,12 +65,13 @@ def _required_fraction(axes: Axes, tables: dict[str, pd.DataFrame]) -> None:
                 required_fraction_fit(required),
             )
             label = f"{style['label']}: {scale:.2g} $d^{{{exponent:.2f}}}$"
-            axes.plot(dims, required / dims, linestyle="", **{**style, "label": label})
+            marks = {**style, "label": label, "zorder": 3 if method == "published" else 2}
+            axes.plot(dims, required / dims, linestyle="", **marks)
             axes.plot(dims, scale * dims**exponent, color=style["color"], linewidth=1)
     dims = np.array(sorted(tables["published"].ambient_dim.unique()), float)
     axes.plot(dims, 6 / dims, ":", color=GREY, label="Theorem 1: (r + 1) / d")
     axes.set(
         xscale="log", yscale="log", xlabel="Ambient dimension d", ylabel="Fraction of rows ℓ / d"
     )
-    axes.set_title("(c) Fraction needed for 95% accuracy, with fits")
+    axes.set_title("(c) Fraction needed for 95%: the dots of (b), with fits")
     axes.legend(loc="lower left")
