@@ -99,8 +99,8 @@ paper:
         24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40]
       rows: &rows [6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27,
         28, 29, 30]
-    trials: {admm-2013: 25, exact: 10}
-    shard_size: 2000
+    trials: {admm-2013: 100, exact: 10}
+    shard_size: 5000
   fig5_top_right:
     grid: &top_right
       ambient_dim: [158, 200, 251, 316, 398, 501, 631, 794, 1000, 1259, 1585, 1995, 2512, 3162, 3981,
@@ -108,8 +108,8 @@ paper:
         79433, 100000, 125893, 158489, 199526, 251189, 316228, 398107, 501187, 630957,
         794328, 1000000, 1258925]
       rows: *rows
-    trials: {admm-2013: 25, exact: 10}
-    shard_size: 2000
+    trials: {admm-2013: 100, exact: 10}
+    shard_size: 5000
   fig5_time:
     grid: {ambient_dim: [100, 2000, 4000, 6000, 8000, 10000], rows: 20}
     trials: {admm-2013: 10, exact: 10}
@@ -117,8 +117,8 @@ paper:
     grid: &faces
       subjects: [2, 3, 5, 8, 10]
       rows: [5, 8, 12, 18, 28, 43, 65, 100, 154, 237, 363, 557, 856, 1313, 2016]
-    trials: {admm-2013: 20, exact: 10}
-    shard_size: 600
+    trials: {admm-2013: 812, exact: 10}
+    shard_size: 3000
   fig6_time:
     grid: {subjects: [2, 3, 5, 8, 10], rows: 65}
     trials: {admm-2013: 10}

@@ -20,6 +20,14 @@ from sketchssc.replication.tables import read_metadata, read_table
 from sketchssc.replication.verdicts import Verdict, by_source, markdown_table, to_page
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+# The paper's own experiments. Two shards run at once, but a timing runs alone.
+_WALL_SHARE = {
+    "fig5_top_left": 0.5,
+    "fig5_top_right": 0.5,
+    "fig6_left": 0.5,
+    "fig5_time": 1,
+    "fig6_time": 1,
+}
 
 
 def verdict_counts(verdicts: pd.DataFrame) -> str:
@@ -54,17 +62,19 @@ def accuracy(results: Results) -> str:
 
 
 def experiment_times(results: Results) -> str:
-    rows = []
+    rows, own = [], 0.0
     for name in filter(results.has, module_names("experiments")):
         metadata = read_metadata(results.path(name))
         seconds = sum((Counter(run["seconds"]) for run in metadata["runs"]), Counter())
+        own += seconds["admm-2013"] * _WALL_SHARE.get(name, 0) / 60
         trials = ", ".join(
             f"{method} {n:,}" for method, n in metadata["settings"]["trials"].items()
         )
         rows.append(
             [f"`{name}`", trials, f"{len(results.table(name)):,}", f"{seconds.total() / 60:.1f}"]
         )
-    return markdown_table(["Experiment", "Trials a cell", "Rows", "Minutes"], rows)
+    table = markdown_table(["Experiment", "Trials a cell", "Rows", "Minutes"], rows)
+    return f"{table}\n\nThe paper's own Figs. 5 and 6 come to **{own:.0f} minutes** on two cores."
 
 
 def peers(table: pd.DataFrame) -> str:
