@@ -54,7 +54,7 @@ def draw(
     plot_times(
         time, pd.concat([published_fig6_time.assign(method="published"), fig6_time]), "subjects"
     )
-    time.set(title="Time (the published ones are from another machine)", xlabel="Subjects K")
+    time.set(title="Time (published: on another machine)", xlabel="Subjects K")
     time.set_xticks(published_fig6_time.subjects.unique())
     return figure
 

@@ -44,7 +44,7 @@ def draw(
             axes.text(
                 0.95,
                 0.93,
-                f"mean {mean:.1%}",
+                f"mean {mean:.2%}",
                 transform=axes.transAxes,
                 ha="right",
                 va="top",
