@@ -48,9 +48,8 @@ def cluster_and_complete(
     low-rank model to every cluster, and moves every row to the model that best explains its
     observed entries, until none moves. `max_rounds=0` keeps the first labels.
     """
-    from sketchssc.estimators.sparse import (
-        SparseSubspaceClustering,  # Estimators import this module.
-    )
+    # Imported late, since the estimators import this module.
+    from sketchssc.estimators.sparse import SparseSubspaceClustering
 
     check_scalar(max_rounds, "max_rounds", (int, np.integer), min_val=0)
     data = _checked(X)

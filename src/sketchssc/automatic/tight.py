@@ -6,7 +6,7 @@ search for dependent sets still finds them, and proves its answer.
 
 import numpy as np
 
-from sketchssc.solvers.dependent_sets import distances, draws_needed, find_subspaces
+from sketchssc.solvers.dependent_sets import MARGIN, distances, draws_needed, find_subspaces
 
 _MOST_DRAWS = 200_000
 _MOST_UNKNOWN = 10  # The most subspaces sought when their number is not given.
@@ -34,6 +34,6 @@ def tight_labels(points: np.ndarray, n_clusters: int | None, seed: int) -> np.nd
         found, _ = find_subspaces(points, affordable[-1], dim, _TOL, 2 * _MOST_DRAWS, rng)
         if len(found) in counts:
             spread = np.column_stack([distances(points, basis) / band for basis, band in found])
-            if spread.min(axis=1).max() <= 10:
+            if spread.min(axis=1).max() <= MARGIN:
                 return spread.argmin(axis=1)
     return None

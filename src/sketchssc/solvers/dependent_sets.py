@@ -15,6 +15,7 @@ _MISS = 20.0  # A search that uses all its draws misses a subspace with probabil
 _CHANCE = 1e-4  # The odds allowed, over a whole search, that points line up by accident.
 _SCREEN = 32  # Each draw is scored on this many points for each subspace yet to be found.
 _BAND = 12.0  # A subspace reaches this many median distances: 8 deviations of Gaussian noise.
+MARGIN = 10  # A point within this many bands counts as explained by a subspace.
 
 
 class Subspace(NamedTuple):
@@ -66,7 +67,7 @@ def find_subspaces(
             break
         found.append(subspace)
         # The margin keeps the tail of this subspace's noise from passing for another subspace.
-        points = points[distances(points, subspace.basis) > 10 * subspace.band]
+        points = points[distances(points, subspace.basis) > MARGIN * subspace.band]
     return found, used
 
 
