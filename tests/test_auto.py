@@ -81,6 +81,20 @@ def test_noisy_hyperplanes():
     assert model.stability_ == pytest.approx(accuracy(model, sample.labels), abs=0.03)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_planes_in_space_are_not_taken_for_curved(seed):
+    sample = make_union_of_subspaces(3, 2, 150, 5, noise=0.02, random_state=seed)
+    model = fit(sample.X, 5)
+    assert model.choice_["fits_subspaces"] and accuracy(model, sample.labels) > 0.85
+
+
+def test_wide_subspaces_of_unlike_noise():
+    sample = make_union_of_subspaces(10, 7, 150, 4, random_state=0)
+    sizes = np.geomspace(3e-4, 1e-2, 4)[sample.labels, None]
+    model = fit(sample.X + sizes * np.random.default_rng(0).normal(size=sample.X.shape), 4)
+    assert model.choice_["fits_subspaces"] and accuracy(model, sample.labels) > 0.99
+
+
 def test_subspaces_that_all_intersect():
     sample = make_union_of_subspaces(9, 6, 100, 5, random_state=0)
     assert accuracy(fit(sample.X, 5), sample.labels) == 1

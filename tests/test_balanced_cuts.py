@@ -10,10 +10,10 @@ from sketchssc.metrics import clustering_accuracy
 from sketchssc.spectral.refine import Graph, cut, nested_cuts
 
 
-def objective(weights, labels):
+def objective(weights, labels, exponent=7 / 8):
     weights = weights / weights.sum()
     groups = [labels == k for k in np.unique(labels)]
-    return sum(weights[g][:, g].sum() / weights[g].sum() ** (7 / 8) for g in groups)
+    return sum(weights[g][:, g].sum() / weights[g].sum() ** exponent for g in groups)
 
 
 def planted(rng, sizes, inside, outside):
@@ -23,17 +23,19 @@ def planted(rng, sizes, inside, outside):
     return weights + weights.T, labels
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_no_single_move_improves_the_cut(seed):
+@pytest.mark.parametrize("roots, exponent", [(3, 7 / 8), (5, 31 / 32)])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_single_move_improves_the_cut(seed, roots, exponent):
     rng = np.random.default_rng(seed)
     weights, _ = planted(rng, [20, 25, 15], 0.4, 0.25)
     graph = Graph.of(weights)
-    labels = cut(graph, 4, rng)
-    found = objective(weights, labels)
-    assert graph.association(labels) == pytest.approx(found)
+    labels = cut(graph, 4, rng, roots=roots)
+    found = objective(weights, labels, exponent)
+    assert graph.association(labels, roots) == pytest.approx(found)
     assert np.bincount(labels).tolist().count(0) == 0 and labels.max() == 3
     for node, label in product(range(60), range(4)):
-        assert objective(weights, np.where(np.arange(60) == node, label, labels)) <= found + 1e-9
+        moved = np.where(np.arange(60) == node, label, labels)
+        assert objective(weights, moved, exponent) <= found + 1e-9
 
 
 def test_small_graphs_reach_the_best_of_all_cuts():

@@ -15,10 +15,12 @@ from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from sketchssc import AutoSubspaceClustering
 from sketchssc.estimators.auto import NoSubspacesWarning
 from sketchssc.metrics import clustering_accuracy
+from sketchssc.selection.candidates import leaks, neighbour_graph, neighbours_in
 from sketchssc.selection.consensus import agreement, vote
 from sketchssc.selection.rows import fingerprints
 from sketchssc.selection.search import Search
-from sketchssc.selection.settings import Settings
+from sketchssc.selection.settings import Recipe, Settings
+from sketchssc.selection.views import Views
 
 
 def fit(X, n_clusters=None, **options):
@@ -48,6 +50,37 @@ def test_the_vote_beats_every_voter_and_follows_the_weights():
     voters = [rng.permutation(5)[labels] for labels in noisy]
     assert clustering_accuracy(truth, vote(voters, np.ones(9), 5).labels) > 0.98
     assert clustering_accuracy(voters[3], vote(voters, np.eye(9)[3] + 0.01, 5).labels) == 1
+
+
+def test_support_is_the_mean_jaccard_index():
+    rng, weights = np.random.default_rng(0), np.array([0.5, 0.3, 0.2])
+    truth = np.arange(40) % 3
+    voters = [np.where(rng.random(40) < 0.3, rng.integers(k, size=40), truth) for k in (3, 4, 2)]
+    labels, support = vote(voters, weights, 3)
+    for point in range(40):
+        here, there = labels == labels[point], [one == one[point] for one in voters]
+        indices = [np.sum(here & other) / np.sum(here | other) for other in there]
+        assert support[point] == pytest.approx(weights @ indices)
+
+
+def test_a_leak_is_the_severed_share_of_the_graph_over_chance():
+    rng = np.random.default_rng(0)
+    labels, nearest = rng.choice(3, 50, p=[0.6, 0.3, 0.1]), rng.random((50, 50)).argsort()[:, :4]
+    graph, apart = neighbour_graph(nearest, 0.75).toarray(), labels[:, None] != labels
+    expected = graph[apart].sum() / graph.sum() / apart.mean()
+    assert leaks(nearest, labels, 0.75) == pytest.approx(expected)
+
+
+def test_local_whitening_keeps_the_direction_that_tells_clusters_apart():
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    X = np.column_stack([rng.normal(0, 10, (300, 5)), 10 * y + rng.normal(0, 0.3, 300)])
+    views, wrong = Views(X @ np.linalg.qr(rng.normal(size=(6, 6)))[0], 0, Settings()), []
+    for recipe in Recipe("raw", 3), Recipe("raw", 3, local=True):
+        views.prepare("raw", [recipe], 2)
+        view = views.make(recipe, 2)
+        assert np.allclose(view.embed(views.X[:9]), view.points[:9], atol=1e-4)
+        wrong.append(np.mean(y[neighbours_in(view, 20, 0)[0]] != y[:, None]))
+    assert wrong[1] < wrong[0] / 2
 
 
 def test_fingerprints_follow_the_values_alone():
@@ -116,6 +149,19 @@ def test_columns_in_different_units():
 def test_ties_in_a_few_discrete_columns_are_no_subspaces(digits):
     X, *_ = digits
     assert not fit(X[:500, 18:46:2], 10).choice_["fits_subspaces"]
+
+
+@pytest.mark.parametrize("n_clusters", [4, None])
+def test_a_binary_column_does_not_outrank_the_clusters(n_clusters):
+    X, y = make_blobs(400, 8, centers=4, random_state=0)
+    X = np.column_stack([X, np.random.default_rng(0).random(400) < 0.5])
+    assert adjusted_rand_score(y, fit(X, n_clusters).labels_) > 0.95
+
+
+def test_parallel_planes_stay_subspaces():
+    y = np.arange(200) % 2
+    model = fit(np.column_stack([np.random.default_rng(0).normal(size=(200, 2)), 3 * y]), 2)
+    assert model.choice_["fits_subspaces"] and clustering_accuracy(y, model.labels_) == 1
 
 
 def test_coordinate_planes_are_subspaces():

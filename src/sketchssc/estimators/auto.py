@@ -32,7 +32,8 @@ class AutoSubspaceClustering(ModelClusterer):
 
     If the points lie near a union of linear or affine subspaces, a mixture model finds them.
     Otherwise, as for most images, text and measurements, the labels are the consensus of balanced
-    cuts of neighbour graphs, built on several rescaled and whitened views of the data.
+    cuts of neighbour graphs, built on several rescaled and whitened views of the data. Rows that
+    are flattened images are recognised, and also viewed by their edges.
     X may be dense, masked, memory-mapped or sparse, and NaN marks a missing entry.
 
     Parameters
@@ -144,6 +145,7 @@ class AutoSubspaceClustering(ModelClusterer):
             "fits_subspaces": choice.voters is None,
             "affine": bool(self.subspaces_.affine),
             "source": choice.source,
+            "image_shape": choice.image_shape and list(choice.image_shape),
             "votes": choice.votes,
             "p_values": choice.structure and choice.structure._asdict(),
             "points_in_graph": len(choice.rows),

@@ -10,6 +10,20 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative
 from sketchssc._utils.validation import check_points
 
 
+def relative_brightness(images: np.ndarray) -> np.ndarray:
+    """Each non-negative image over its own mean."""
+    means = images.mean(axis=tuple(range(1, images.ndim)), keepdims=True)
+    return images / np.where(means > 0, means, 1)
+
+
+def without_shading(images: np.ndarray, blur: float) -> np.ndarray:
+    """`IlluminationFilter` on a stack of non-negative images."""
+    axes, logs = tuple(range(1, images.ndim)), np.log1p(relative_brightness(images))
+    detail = gaussian_filter(logs, blur / 4, axes=axes) - gaussian_filter(logs, blur, axes=axes)
+    contrast = np.abs(detail).mean(axis=axes, keepdims=True)
+    return np.tanh(detail / np.maximum(contrast, 1e-6))
+
+
 class IlluminationFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Keep the fine structure of each image and drop its shading.
 
@@ -47,13 +61,7 @@ class IlluminationFilter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """The filtered images, as rows of the same length with values between -1 and 1."""
         check_is_fitted(self)
         images = self._images(X, reset=False)
-        axes = tuple(range(1, images.ndim))
-        brightness = images.mean(axis=axes, keepdims=True)
-        logs = np.log1p(images / np.where(brightness > 0, brightness, 1))
-        detail = gaussian_filter(logs, self.blur / 4, axes=axes)
-        detail -= gaussian_filter(logs, self.blur, axes=axes)
-        contrast = np.abs(detail).mean(axis=axes, keepdims=True)
-        return np.tanh(detail / np.maximum(contrast, 1e-6)).reshape(len(images), -1)
+        return without_shading(images, self.blur).reshape(len(images), -1)
 
     def _images(self, X: Any, reset: bool) -> np.ndarray:
         X = check_points(X, self, ensure_all_finite=True, dtype=np.float64, reset=reset)

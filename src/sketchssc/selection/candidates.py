@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 
 from sketchssc._utils.parallel import map_blocks
 from sketchssc.graph.neighbours import Neighbours, approximate_neighbours
@@ -15,18 +16,19 @@ from sketchssc.spectral import embedding_labels, leading_eigenpairs
 from sketchssc.spectral.refine import Graph, cut
 
 EIGEN_TOLERANCE = 0.02
+_MOST_JUDGES = 10_000  # The neighbours of so many points show well enough what a cut severs.
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """Labellings from one graph or view, which share a vote of the given weight.
+    """Labellings from one graph or view, and the weight of each one's vote.
 
     `nearest` holds each point's few nearest neighbours in the view of `recipe`.
     """
 
     name: str
     labellings: list[np.ndarray]
-    weight: float
+    weights: np.ndarray
     graph: sparse.csr_array | None = None
     recipe: Recipe | None = None
     nearest: np.ndarray | None = None
@@ -40,40 +42,38 @@ def neighbours_in_views(
     views: Views, recipes: Sequence[Recipe], count: int, n_jobs: int | None
 ) -> dict[Recipe, Neighbours]:
     """Each point's nearest neighbours in each view, when whitened for `count` clusters."""
+    size = max(views.settings.spectral_neighbours, *(cut.neighbours for cut in views.design.cuts))
     distinct = list(dict.fromkeys(recipes))
     scalings = list(dict.fromkeys(recipe.scaling for recipe in distinct))
     map_blocks(lambda name: views.prepare(name, distinct, count), scalings, n_jobs, local=True)
 
     def search(recipe: Recipe) -> Neighbours:
-        return neighbours_in(views.make(recipe, count), views.seed, views.settings)
+        return neighbours_in(views.make(recipe, count), size, views.seed)
 
     found = map_blocks(search, distinct, n_jobs, "Views", local=True)
     return dict(zip(distinct, found, strict=True))
 
 
-def neighbours_in(view: View, seed: int, settings: Settings) -> Neighbours:
-    return approximate_neighbours(view.points, max(settings.neighbours), seed, absolute=view.linear)
+def neighbours_in(view: View, size: int, seed: int) -> Neighbours:
+    return approximate_neighbours(view.points, size, seed, absolute=view.linear)
 
 
-def closeness(cosines: np.ndarray) -> np.ndarray:
-    """Weights exp(-s / mean s) for each row's neighbours, s their distance past the nearest."""
-    distances = np.sqrt(np.maximum(2 - 2 * cosines, 0))
-    distances -= distances[:, :1]
-    return np.exp(-distances / np.maximum(distances.mean(axis=1, keepdims=True), 1e-9))
+def neighbour_graph(nearest: np.ndarray, decay: float) -> sparse.csr_array:
+    """Joins each point to its j-th neighbour with the weight j^-decay, whatever the distance."""
+    return _symmetric(nearest, np.broadcast_to(_by_rank(nearest.shape[1], decay), nearest.shape))
 
 
-def neighbour_graph(neighbours: Neighbours, count: int) -> sparse.csr_array:
-    """Joins each point to its `count` nearest, on a scale of its own."""
-    return _symmetric(neighbours[0][:, :count], closeness(neighbours[1][:, :count]))
+def _by_rank(size: int, decay: float) -> np.ndarray:
+    return np.arange(1.0, size + 1) ** -decay
 
 
-def cosine_graph(neighbours: Neighbours, tied: int = 1) -> sparse.csr_array:
-    """Joins each point to its nearest by the fourth power of their cosine.
+def cosine_graph(neighbours: Neighbours, size: int, tied: int = 1) -> sparse.csr_array:
+    """Joins each point to its `size` nearest by the fourth power of their cosine.
 
     The `tied` nearest all get the weight of the last of them. Then no smaller group, such as a
     few similar outliers, can form an island.
     """
-    columns, cosines = neighbours
+    columns, cosines = (part[:, :size] for part in neighbours)
     ceilings = cosines[:, :tied].min(axis=1, keepdims=True, initial=1)
     return _symmetric(columns, np.maximum(np.minimum(cosines, ceilings), 1e-3) ** 4)
 
@@ -85,10 +85,12 @@ def _symmetric(columns: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     return directed + directed.T
 
 
-def balanced_labels(graph: Any, count: int, seed: int, settings: Settings) -> np.ndarray:
+def balanced_labels(
+    graph: Any, count: int, seed: int, settings: Settings, roots: int = 3
+) -> np.ndarray:
     if not settings.tries:
         return spectral_candidate("", graph, count, seed, settings).labellings[0]
-    return cut(Graph.of(graph), count, np.random.default_rng(seed), settings.tries)
+    return cut(Graph.of(graph), count, np.random.default_rng(seed), settings.tries, roots)
 
 
 def spectral_candidate(
@@ -97,8 +99,7 @@ def spectral_candidate(
     """The spectral cut of a graph, which weighs little unless an eigengap shows K clusters."""
     values, vectors = leading_eigenpairs(graph, count + 1, seed, tol=EIGEN_TOLERANCE)
     labels = embedding_labels(vectors[:, :count], seed, n_init=3)
-    weight = gap_weights(values, len(labels), settings)[-1] + 1e-6
-    return Candidate(name, [labels], float(weight), graph)
+    return Candidate(name, [labels], gap_weights(values, len(labels), settings)[-1:] + 1e-6, graph)
 
 
 def gap_weights(values: np.ndarray, n_points: int, settings: Settings) -> np.ndarray:
@@ -109,23 +110,50 @@ def gap_weights(values: np.ndarray, n_points: int, settings: Settings) -> np.nda
     return settings.gap_weight * gaps**2 * np.maximum(values[1:], 0) ** settings.gap_power
 
 
-def view_candidates(views: Views, count: int, n_jobs: int | None) -> list[Candidate]:
-    """The candidates of every view. The weights of the balanced ones add up to 1."""
-    settings, seed = views.settings, views.seed
-    found = neighbours_in_views(views, settings.views + settings.spectral_views, count, n_jobs)
+def leaks(nearest: np.ndarray, labels: np.ndarray, decay: float) -> float:
+    """The share of a `neighbour_graph`'s weight that joins two clusters, over chance's share."""
+    shares, rows = np.bincount(labels) / len(labels), nearest[:_MOST_JUDGES]
+    severed = np.mean(labels[rows] != labels[: len(rows), None], axis=0)
+    return np.average(severed, weights=_by_rank(len(severed), decay)) / (1 - shares @ shares)
+
+
+def weighted(balanced: Sequence[Candidate], decay: float, settings: Settings) -> list[Candidate]:
+    """The views' cuts, with votes that add up to 1; see `Settings.strictness`.
+
+    Every view judges every cut. A view alone would favour its own cuts, most of all if it has few
+    dimensions, where any cut severs few edges.
+    """
+    judges = [one.nearest for one in balanced if one.nearest is not None]
+    table = [
+        [[leaks(nearest, labels, decay) for nearest in judges] for labels in one.labellings]
+        for one in balanced
+    ]
+    votes = softmax(-settings.strictness * np.log(np.add(table, settings.least_leak)).mean(axis=2))
+    return [replace(one, weights=row) for one, row in zip(balanced, votes, strict=True)]
+
+
+def view_candidates(
+    views: Views, count: int, n_jobs: int | None
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The spectral candidates, and the balanced ones with votes that are yet to be `weighted`."""
+    settings, design, seed = views.settings, views.design, views.seed
+    found = neighbours_in_views(views, design.views + design.spectral_views, count, n_jobs)
 
     def candidate(job: tuple[Recipe, int | None]) -> Candidate:
         recipe, tied = job
-        nearest = found[recipe][0][:, : min(settings.neighbours)]
+        columns = found[recipe][0]
+        nearest = columns[:, : design.judging]
         if tied:
             name = f"{recipe}, spectral" + (f", {tied} tied" if tied > 1 else "")
-            graph = cosine_graph(found[recipe], tied)
+            graph = cosine_graph(found[recipe], settings.spectral_neighbours, tied)
             made = spectral_candidate(name, graph, count, seed, settings)
             return replace(made, recipe=recipe, nearest=nearest)
-        graphs = [neighbour_graph(found[recipe], size) for size in settings.neighbours]
-        cuts = [balanced_labels(one, count, seed + i, settings) for i, one in enumerate(graphs)]
-        weight = 1 / len(settings.views)
-        return Candidate(str(recipe), cuts, weight, graphs[len(graphs) // 2], recipe, nearest)
+        cuts = []
+        for turn, (size, roots) in enumerate(design.cuts):
+            graph = neighbour_graph(columns[:, :size], design.decay)
+            cuts.append(balanced_labels(graph, count, seed + turn, settings, roots))
+        return Candidate(str(recipe), cuts, np.ones(len(cuts)), graph, recipe, nearest)
 
-    jobs = [*settings.spectral_graphs, *((recipe, None) for recipe in settings.views)]
-    return map_blocks(candidate, jobs, n_jobs, "Cuts", local=True)
+    jobs = [*design.spectral_graphs, *((recipe, None) for recipe in design.views)]
+    made = map_blocks(candidate, jobs, n_jobs, "Cuts", local=True)
+    return made[: len(design.spectral_graphs)], made[len(design.spectral_graphs) :]

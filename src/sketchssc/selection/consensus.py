@@ -16,7 +16,11 @@ _FIRST_PASSES, _FINALISTS, _MOST_PASSES = 3, 3, 20
 
 
 class Consensus(NamedTuple):
-    """labels; and for each point, the share of the vote that goes to its cluster."""
+    """The labels, and each point's support.
+
+    That is the weighted mean, over the labellings, of the Jaccard index between the point's cluster
+    there and here. It is low at a border, and also in a part that is often split off or joined on.
+    """
 
     labels: np.ndarray
     support: np.ndarray
@@ -65,10 +69,10 @@ def vote(labellings: Sequence[np.ndarray], weights: np.ndarray, n_clusters: int)
     full = (labels[first] for labels in labellings if _count(labels) == n_clusters)
     begun = nlargest(_FINALISTS, (lloyd(labels, _FIRST_PASSES) for labels in full), itemgetter(0))
     labels = max((lloyd(labels, _MOST_PASSES) for _, labels in begun), key=itemgetter(0))[1]
-    # A candidate cluster votes for each cluster by the share of its own points that lie there.
-    ballots = profiles(labels) * np.bincount(labels, sizes, n_clusters)
-    ballots /= np.maximum(ballots.sum(axis=1, keepdims=True), 1e-300)
-    support = ballots[columns, labels[:, None]] @ weights
+    totals = np.bincount(labels, sizes, n_clusters)
+    both = profiles(labels) * totals
+    either = both.sum(axis=1, keepdims=True) + totals - both
+    support = (both / either)[columns, labels[:, None]] @ weights
     return Consensus(labels[inverse], np.minimum(support, 1)[inverse])
 
 

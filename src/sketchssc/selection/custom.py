@@ -10,7 +10,7 @@ from sketchssc._utils.matrices import dense
 from sketchssc._utils.validation import check_graph, check_labels
 from sketchssc.graph import graph_builder
 from sketchssc.selection.candidates import Candidate, balanced_labels, spectral_candidate
-from sketchssc.selection.settings import Settings
+from sketchssc.selection.views import Views
 
 
 def check_candidates(candidates: Any) -> dict[str, Any]:
@@ -25,20 +25,14 @@ def check_candidates(candidates: Any) -> dict[str, Any]:
 
 
 def custom_candidate(
-    name: str,
-    source: Any,
-    points: Any,
-    order: np.ndarray,
-    count: int,
-    seed: int,
-    settings: Settings,
+    name: str, source: Any, points: Any, order: np.ndarray, count: int, views: Views
 ) -> Candidate:
-    """A vote as large as one view's. A graph with an eigengap at `count` gains that weight too.
+    """A vote as large as a mean view's. A graph with an eigengap at `count` gains that weight too.
 
     `source` sees the points in `order`, which is the user's own.
     """
     X, back = points[order], np.argsort(order)
-    share = 1 / len(settings.views)
+    seed, settings, share = views.seed, views.settings, np.ones(1) / len(views.design.views)
     if hasattr(source, "fit_predict"):
         clusterer = clone(source, safe=False)
         given = clusterer.get_params() if hasattr(clusterer, "get_params") else {}
@@ -54,4 +48,4 @@ def custom_candidate(
     graph = graph[back][:, back]
     spectral = spectral_candidate(name, graph, count, seed, settings)
     cuts = [*spectral.labellings, balanced_labels(graph, count, seed, settings)]
-    return Candidate(name, cuts, share + spectral.weight, graph)
+    return Candidate(name, cuts, np.repeat(share + spectral.weights, 2) / 2, graph)

@@ -45,6 +45,8 @@ def summary(choice: Choice, wanted: int | None, outliers: np.ndarray, settings: 
             "The clusters are groups of neighbours, not flat subspaces: their bases and "
             "dimensions are only summaries.",
         ]
+    if choice.image_shape:
+        lines.append("The rows were read as images of {} x {} pixels.".format(*choice.image_shape))
     if doubtful := int(np.sum(choice.confidence < _DOUBTFUL)):
         lines.append(f"{doubtful:,} of {size:,} labels have a confidence under {_DOUBTFUL}.")
     if outliers.any():

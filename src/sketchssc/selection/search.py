@@ -9,13 +9,19 @@ from scipy import sparse
 
 from sketchssc._utils.memory import check_memory
 from sketchssc.selection.assignment import NeighbourVote
-from sketchssc.selection.candidates import Candidate, cosine_graph, neighbours_in, view_candidates
+from sketchssc.selection.candidates import (
+    Candidate,
+    cosine_graph,
+    neighbours_in,
+    view_candidates,
+    weighted,
+)
 from sketchssc.selection.consensus import agreement, vote
 from sketchssc.selection.counting import count_scores
 from sketchssc.selection.custom import custom_candidate
 from sketchssc.selection.diagnosis import Structure, structure
 from sketchssc.selection.rows import Filler, fingerprints
-from sketchssc.selection.settings import Settings
+from sketchssc.selection.settings import LINEAR, Recipe, Settings
 from sketchssc.selection.views import Views
 from sketchssc.spectral import renumber
 from sketchssc.spectral.refine import Graph
@@ -23,6 +29,7 @@ from sketchssc.subspaces import Subspaces, find_subspaces, fit_subspaces
 
 _MOST_ENTRIES = 3 * 10**8  # The graphs' rows are copied, so very wide data give fewer of them.
 _SHOWN_POINTS = 2000  # Subspaces need no graph. One is built for show on this many points at most.
+_ALIKE = 0.99  # Labellings with this adjusted Rand index say the same.
 _RUNNERS_UP, _VOTING_VIEWS = 3, 3
 
 
@@ -41,6 +48,7 @@ class Choice:
         votes: Each candidate's share of the vote.
         structure: The tests against structureless data; None if subspaces were found.
         runners_up: Other numbers of clusters, best first, if the number was to be found.
+        image_shape: The height and width of the images, if the views took the rows for images.
         plain: Whether the subspaces leave no doubt that the data are their union.
     """
 
@@ -55,6 +63,7 @@ class Choice:
     votes: dict[str, float] = field(default_factory=dict)
     structure: Structure | None = None
     runners_up: list[int] = field(default_factory=list)
+    image_shape: tuple[int, int] | None = None
     plain: bool = False
 
 
@@ -87,7 +96,8 @@ class Search:
         rival, settings = self.from_graphs(n_clusters), self.settings
         needed = settings.stability_over_one if lone else settings.stability_over_doubt
         structured = rival.structure is not None and max(rival.structure) < settings.significance
-        return rival if structured and rival.stability >= needed else found
+        differs = agreement(rival.labels, found.labels) < _ALIKE
+        return rival if structured and differs and rival.stability >= needed else found
 
     def from_subspaces(self, n_clusters: int | None) -> Choice | None:
         """The union of subspaces, if the data are one."""
@@ -132,7 +142,7 @@ class Search:
         voters = NeighbourVote(filler, purest, names[labels], confidence)
         labels, confidence = self._spread(voters)
         affine = not purest[0].linear
-        total = sum(one.weight for one in candidates)
+        total = sum(one.weights.sum() for one in candidates)
         return Choice(
             labels,
             confidence,
@@ -142,9 +152,10 @@ class Search:
             self.distinct[: len(views)],
             voters,
             leader.name,
-            {one.name: float(one.weight / total) for one in candidates},
+            {one.name: float(one.weights.sum() / total) for one in candidates},
             tested,
             runners_up[:_RUNNERS_UP],
+            views.image_shape,
         )
 
     def prepared(self) -> tuple[Filler, Any, Views]:
@@ -159,16 +170,16 @@ class Search:
 
     def _candidates(self, views: Views, points: Any, count: int) -> list[Candidate]:
         if count in (1, len(views)):
-            recipe, size = self.settings.views[0], len(views)
-            views.prepare(recipe.scaling, [recipe], count)
-            graph = cosine_graph(neighbours_in(views.make(recipe, count), self.seed, self.settings))
-            return [Candidate(str(recipe), [np.arange(size) % count], 1.0, graph, recipe)]
+            recipe, labels = views.design.views[0], np.arange(len(views)) % count
+            graph = _one_graph(views, recipe, count)
+            return [Candidate(str(recipe), [labels], np.ones(1), graph, recipe)]
         order = np.argsort(self.distinct[: len(views)])
         added = [
-            custom_candidate(name, source, points, order, count, self.seed, self.settings)
+            custom_candidate(name, source, points, order, count, views)
             for name, source in self.custom.items()
         ]
-        return view_candidates(views, count, self.n_jobs) + added
+        spectral, balanced = view_candidates(views, count, self.n_jobs)
+        return spectral + weighted(balanced, views.design.decay, self.settings) + added
 
     def _first_seen(self, labels: np.ndarray) -> np.ndarray:
         """New names for the graphs' clusters, in order of first appearance in X."""
@@ -195,13 +206,17 @@ class Search:
         if not sparse.issparse(points) and np.isnan(points).any():
             points = subspaces.impute(points, labels)
         views = Views(Filler.fit(points, self.unstored, 1)(points), self.seed, self.settings)
-        recipe = self.settings.spectral_views[-1]._replace(rank=int(subspaces.dimensions.sum()))
-        views.prepare(recipe.scaling, [recipe], count)
-        neighbours = neighbours_in(views.make(recipe, count), self.seed, self.settings)
-        edges = cosine_graph(neighbours).tocoo()
+        recipe = LINEAR._replace(rank=int(subspaces.dimensions.sum()))
+        edges = _one_graph(views, recipe, count).tocoo()
         edges.data *= labels[edges.row] == labels[edges.col]
         edges.eliminate_zeros()
         return edges.tocsr()
+
+
+def _one_graph(views: Views, recipe: Recipe, count: int) -> sparse.csr_array:
+    views.prepare(recipe.scaling, [recipe], count)
+    size = views.settings.spectral_neighbours
+    return cosine_graph(neighbours_in(views.make(recipe, count), size, views.seed), size)
 
 
 def consensus_of(
@@ -209,19 +224,18 @@ def consensus_of(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The labels, the confidence in each, and the stability of the whole.
 
-    Confidence is the mean of a point's share of the vote, and of the share of its edges that stay
-    in its cluster, each edge counted by the vote for its other end.
+    Confidence is the mean of a point's support and its neighbours', where a neighbour in another
+    cluster counts as 0.
     """
     labellings = [labels for one in candidates for labels in one.labellings]
-    sizes = [len(one.labellings) for one in candidates]
-    weights = np.repeat([one.weight for one in candidates], sizes) / np.repeat(sizes, sizes)
+    weights = np.concatenate([one.weights for one in candidates])
     labels, support = vote(labellings, weights, count)
     stability = np.average([agreement(labels, other) for other in labellings], weights=weights)
     inside, total = np.zeros((2, len(labels)))
     for one in candidates:
         if one.graph is not None:
             edges = one.graph.tocoo()
-            shares = one.weight * edges.data / one.graph.sum(axis=1)[edges.row]
+            shares = one.weights.sum() * edges.data / one.graph.sum(axis=1)[edges.row]
             kept = support[edges.col] * (labels[edges.row] == labels[edges.col])
             inside += np.bincount(edges.row, shares * kept, len(labels))
             total += np.bincount(edges.row, shares, len(labels))

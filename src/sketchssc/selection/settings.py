@@ -6,23 +6,104 @@ They were chosen on the development sets. The ablation changes them with `datacl
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Scaling = Literal["raw", "standard", "root", "linear"]
+Scaling = Literal["raw", "standard", "root", "linear", "edges", "outline", "detail"]
 
 
 class Recipe(NamedTuple):
     """How to make one view of the data.
 
-    scaling: How the entries are rescaled; see `views.Rescaling`.
-    whitening: This many leading principal directions a cluster are brought to equal strength.
+    scaling: How the rows are rescaled; see `views.Rescaling` and `images.ImageFeatures`.
+    whitening: This many leading directions a cluster are brought to equal strength.
     rank: The principal directions kept, if the whitening does not need more.
+    local: Whiten the differences between neighbours, instead of the points.
     """
 
     scaling: Scaling
-    whitening: int
-    rank: int
+    whitening: int = 0
+    rank: int = 128
+    local: bool = False
 
     def __str__(self) -> str:
-        return self.scaling + (f", {self.whitening}K whitened" if self.whitening else "")
+        whitened = f", {self.whitening}K {'locally ' * self.local}whitened"
+        return self.scaling + (whitened if self.whitening else f", rank {self.rank}")
+
+
+class Cutting(NamedTuple):
+    """A balanced cut: the edges from each point, and the `roots` of `spectral.refine`."""
+
+    neighbours: int
+    roots: int = 3
+
+
+@dataclass(frozen=True)
+class Design:
+    """The candidates for one kind of data.
+
+    Attributes:
+        views, cuts: Each view gives one balanced cut for each of `cuts`.
+        spectral_graphs: A view and a `tied` for each `cosine_graph` that is cut spectrally. The
+            last also serves to count clusters.
+        judging: So many neighbours in each view judge every cut. The graphs that count
+            clusters have as many, and twice as many.
+        decay: The edge to a point's j-th neighbour weighs j^-decay.
+    """
+
+    views: tuple[Recipe, ...]
+    spectral_graphs: tuple[tuple[Recipe, int], ...]
+    cuts: tuple[Cutting, ...] = (Cutting(3), Cutting(6, 5), Cutting(20))
+    judging: int = 6
+    decay: float = 1
+
+    @property
+    def spectral_views(self) -> tuple[Recipe, ...]:
+        return tuple(recipe for recipe, _ in self.spectral_graphs)
+
+
+LINEAR = Recipe("linear", 8, 256)
+MEASUREMENTS = Design(
+    views=(
+        Recipe("raw"),
+        Recipe("raw", 1, 64),
+        Recipe("raw", 3, local=True),
+        Recipe("standard", 0, 10),
+        Recipe("standard"),
+        Recipe("standard", 1),
+        Recipe("standard", 1, local=True),
+        Recipe("root", 3, 256),
+    ),
+    spectral_graphs=(
+        (Recipe("raw", 1, 64), 8),
+        (Recipe("standard"), 8),
+        (Recipe("root", 8, 256), 1),
+        (LINEAR, 8),
+        (LINEAR, 1),
+    ),
+)
+IMAGES = Design(
+    views=(
+        Recipe("raw"),
+        Recipe("raw", 3, local=True),
+        Recipe("edges", 3),
+        Recipe("edges", 3, local=True),
+        Recipe("outline", 3),
+        Recipe("outline", 3, local=True),
+        Recipe("detail", 3),
+        Recipe("detail", 3, local=True),
+    ),
+    spectral_graphs=((Recipe("edges", 3), 8), (Recipe("detail", 3), 8), (Recipe("detail", 3), 1)),
+)
+COUNTS = Design(
+    views=(
+        Recipe("raw", 0, 12),
+        Recipe("raw", 0, 32),
+        Recipe("raw", 0, 96),
+        Recipe("raw", 0, 256),
+    ),
+    spectral_graphs=((Recipe("raw", 0, 96), 8), (LINEAR, 1)),
+    cuts=(Cutting(10), Cutting(40, 5), Cutting(80)),
+    judging=40,
+    decay=0.75,
+)
 
 
 @dataclass(frozen=True)
@@ -30,10 +111,15 @@ class Settings:
     """The design of the consensus.
 
     Attributes:
-        views: Each gives a graph for each of `neighbours`, and a balanced cut of each graph.
-        spectral_graphs: A view and a `tied` for each `cosine_graph` that is cut spectrally. The
-            last is linear, and also serves to count clusters and to show subspaces.
-        neighbours: The edges from each point.
+        measurements, images, counts: The candidates for each kind of data.
+        least_smoothness: Rows are images if pixels that touch are at least so correlated.
+        fine_cells, coarse_cells: The cells a side of the gradient histograms "edges" and "outline".
+        blur: The width in pixels of the blur that "detail" subtracts.
+        spectral_neighbours: The edges from each point in a `cosine_graph`.
+        local_neighbours: Local whitening takes the differences to so many neighbours.
+        strictness, least_leak: A balanced cut's vote is (L + least_leak)^-strictness, as a
+            geometric mean over the views. L is the share of a view's edges that the cut severs,
+            over the share that chance would.
         tries: The attempts at each balanced cut. With 0, the spectral relaxation takes its place.
         gap_weight: A spectral cut's vote, against 1 for all the balanced cuts together, is this
             times log(g)^2 (1 - b)^gap_power if g > 1. Here a and b are the Laplacian's eigenvalues
@@ -55,24 +141,17 @@ class Settings:
         stability_over_one: With K unknown, one this stable overrules a lone subspace.
     """
 
-    views: tuple[Recipe, ...] = (
-        Recipe("raw", 0, 128),
-        Recipe("raw", 1, 64),
-        Recipe("raw", 3, 128),
-        Recipe("standard", 0, 128),
-        Recipe("standard", 1, 128),
-        Recipe("standard", 3, 128),
-        Recipe("root", 3, 256),
-        Recipe("linear", 8, 256),
-    )
-    spectral_graphs: tuple[tuple[Recipe, int], ...] = (
-        (Recipe("raw", 1, 64), 8),
-        (Recipe("standard", 0, 128), 8),
-        (Recipe("root", 8, 256), 1),
-        (Recipe("linear", 8, 256), 8),
-        (Recipe("linear", 8, 256), 1),
-    )
-    neighbours: tuple[int, ...] = (5, 10, 20)
+    measurements: Design = MEASUREMENTS
+    images: Design = IMAGES
+    counts: Design = COUNTS
+    least_smoothness: float = 0.35
+    fine_cells: int = 10
+    coarse_cells: int = 6
+    blur: float = 1.5
+    spectral_neighbours: int = 20
+    local_neighbours: int = 5
+    strictness: float = 5
+    least_leak: float = 0.01
     tries: int = 2
     gap_weight: float = 6
     gap_power: float = 12
@@ -85,12 +164,8 @@ class Settings:
     most_points: int = 100_000
     most_counted: int = 150
     parsimony: float = 0.1
-    counted_gap: float = 0.8
+    counted_gap: float = 0.4
     significance: float = 0.01
     least_stability: float = 0.4
     stability_over_doubt: float = 0.5
     stability_over_one: float = 0.65
-
-    @property
-    def spectral_views(self) -> tuple[Recipe, ...]:
-        return tuple(recipe for recipe, _ in self.spectral_graphs)

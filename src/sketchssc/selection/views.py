@@ -1,7 +1,8 @@
 """Views of the data: rescaled, reduced to principal components, softly whitened, at unit length."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,14 @@ from sklearn.preprocessing import normalize
 
 from sketchssc._utils.matrices import dense
 from sketchssc._utils.parallel import slices
-from sketchssc.selection.settings import Recipe, Scaling, Settings
+from sketchssc.graph.neighbours import nearest_neighbours
+from sketchssc.selection.images import IMAGE_SCALINGS, ImageFeatures, image_shape
+from sketchssc.selection.settings import Design, Recipe, Scaling, Settings
 
 _ENTRIES_AT_ONCE = 2**22
 _MOST_FITTED = 8000  # Column statistics and principal axes come from this many rows at most.
 _OVERSAMPLING = 16
+_MOST_COMPARED = 3000  # Local whitening looks for neighbours among this many rows at most.
 
 
 class Rescaling:
@@ -34,7 +38,7 @@ class Rescaling:
         self.scaling, self.largest = scaling, settings.largest_score
         self.sparse = sparse.issparse(sample)
         entries = sample.data if self.sparse else sample
-        self.counts = self.sparse and entries.min(initial=0) >= 0 and entries.any()
+        self.counts = _are_counts(sample)
         self.unit = float(max(entries.max(initial=0), -float(entries.min(initial=0)))) or 1.0
         self.mean, self.factors = np.zeros(n_features), np.ones(n_features)
         if self.counts:
@@ -85,19 +89,17 @@ class Rescaling:
 class Components:
     """The principal axes of rescaled data, about their mean unless the scaling is linear."""
 
-    rescaling: Rescaling
+    rescaling: Callable[[Any], Any]
     axes: np.ndarray
     centre: np.ndarray
     variances: np.ndarray
 
     @classmethod
     def fit(
-        cls, X: Any, scaling: Scaling, rank: int, seed: int, settings: Settings
+        cls, X: Any, rescaling: Callable[[Any], Any], centred: bool, rank: int, seed: int
     ) -> tuple[Self, np.ndarray]:
         """The components, by randomised subspace iteration, and the scores of X."""
-        step = -(-X.shape[0] // _MOST_FITTED)
-        rescaling = Rescaling(X[::step], scaling, seed, settings)
-        sample = rescaling(X[::step])
+        sample = rescaling(X[:_MOST_FITTED])
         size = min(rank + _OVERSAMPLING, sample.shape[0])
         if sample.shape[1] <= 1.5 * size:
             span = np.eye(sample.shape[1], dtype=np.float32)
@@ -105,14 +107,16 @@ class Components:
             probes = np.random.default_rng(seed).random((sample.shape[0], size), np.float32) - 0.5
             span = _orthonormal(sample.T @ _orthonormal(sample @ _orthonormal(sample.T @ probes)))
         scores = np.asarray(sample @ span, np.float64)
-        centre = scores.mean(axis=0) * (scaling != "linear")
+        centre = scores.mean(axis=0) * centred
         scores -= centre
         variances, turn = np.linalg.eigh(scores.T @ scores / len(scores))
         kept = np.argsort(-variances)[: np.clip(np.sum(variances > 1e-10 * variances[-1]), 1, rank)]
         turn, variances = turn[:, kept].astype(np.float32), np.maximum(variances[kept], 1e-30)
         centre = (centre @ turn).astype(np.float32)
         fitted = cls(rescaling, span @ turn, centre, variances.astype(np.float32))
-        return fitted, np.asarray(scores, np.float32) @ turn if step == 1 else fitted.scores(X)
+        starts = range(_MOST_FITTED, X.shape[0], _MOST_FITTED)
+        rest = [fitted.scores(X[start : start + _MOST_FITTED]) for start in starts]
+        return fitted, np.vstack([np.asarray(scores, np.float32) @ turn, *rest])
 
     def scores(self, X: Any) -> np.ndarray:
         parts = slices(X.shape[0], _MOST_FITTED)
@@ -124,36 +128,55 @@ class View:
     """Unit points whose inner products say how alike two rows are.
 
     A principal component of variance e is divided by sqrt(e + t), where t is the variance of the
-    last one whitened: strong directions become equal, and noise stays small. A centred view gains
-    a constant coordinate as large as its first, so that in few dimensions the distance from the
-    centre is not lost. A linear view takes x and -x for the same point.
+    last one whitened: strong directions become equal, and noise stays small. Local whitening then
+    starts again with the principal components of the differences between neighbours. So it shrinks
+    what varies within a cluster, such as lighting, and keeps what tells clusters apart.
+
+    A centred view gains a constant coordinate, `lift`, as large as its strongest, so that in few
+    dimensions the distance from the centre is not lost. A linear view takes x and -x for one point.
     """
 
-    recipe: Recipe
     components: Components
-    factors: np.ndarray
+    whitening: np.ndarray
+    lift: float | None
     points: np.ndarray
 
     @classmethod
-    def of(cls, recipe: Recipe, components: Components, scores: np.ndarray, count: int) -> Self:
-        """The view for `count` clusters."""
+    def of(
+        cls, recipe: Recipe, components: Components, scores: np.ndarray, count: int, near: int
+    ) -> "View":
+        """The view for `count` clusters. Local whitening looks at `near` neighbours."""
         variances = components.variances[: _rank(recipe, count)]
-        level = variances[min(recipe.whitening * count, len(variances) - 1)]
-        factors = 1 / np.sqrt(variances + level if recipe.whitening else variances[:1])
-        factors = np.broadcast_to(factors, variances.shape)
-        return cls(recipe, components, factors, _embed(scores, recipe, components, factors))
+        scores, directions = scores[:, : len(variances)], recipe.whitening * count
+
+        def whitened(whitening: np.ndarray, scores: np.ndarray) -> "View":
+            lift = None if recipe.scaling == "linear" else np.sqrt(max(variances @ whitening**2))
+            return cls(components, whitening, lift, _embed(scores, whitening, lift))
+
+        whitening = np.diag(_factors(variances, directions))
+        if recipe.local and len(sample := scores[:_MOST_COMPARED]) > 1:
+            columns = nearest_neighbours(whitened(whitening, sample).points, near, 1)[0]
+            steps = (sample[:, None] - sample[columns]).reshape(-1, len(variances))
+            energies, turn = np.linalg.eigh((steps.T @ steps).astype(float) / len(steps))
+            energies = np.maximum(energies[::-1], max(1e-4 * energies[-1], 1e-12 * variances[0]))
+            whitening = (turn[:, ::-1] * _factors(energies, directions)).astype(np.float32)
+        return whitened(whitening, scores)
 
     @property
     def linear(self) -> bool:
-        return self.recipe.scaling == "linear"
+        return self.lift is None
 
     def embed(self, X: Any) -> np.ndarray:
         """New complete rows as points of this view."""
-        return _embed(self.components.scores(X), self.recipe, self.components, self.factors)
+        scores = self.components.scores(X)[:, : len(self.whitening)]
+        return _embed(scores, self.whitening, self.lift)
 
 
 class Views:
-    """Makes views of the complete rows X, and finds the components of each scaling only once."""
+    """Makes views of the complete rows X, and finds the components of each scaling only once.
+
+    The rows must be in random order, since the first ones serve as a sample.
+    """
 
     def __init__(self, X: Any, seed: int, settings: Settings) -> None:
         filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
@@ -165,17 +188,39 @@ class Views:
     def __len__(self) -> int:
         return self.X.shape[0]
 
+    @cached_property
+    def image_shape(self) -> tuple[int, int] | None:
+        return image_shape(self.X, self.settings.least_smoothness)
+
+    @property
+    def design(self) -> Design:
+        """The candidates for this kind of data."""
+        if self.image_shape:
+            return self.settings.images
+        return self.settings.counts if _are_counts(self.X) else self.settings.measurements
+
     def prepare(self, scaling: Scaling, recipes: Iterable[Recipe], count: int) -> None:
         """Find the components that these recipes of this scaling need for `count` clusters."""
         needed = max(_rank(recipe, count) for recipe in recipes if recipe.scaling == scaling)
         rank = min(needed, self.settings.most_directions)
         if scaling not in self._fitted or self._fitted[scaling][0] < rank:
-            fitted = Components.fit(self.X, scaling, rank, self.seed, self.settings)
+            rescaling = self._rescaling(scaling)
+            fitted = Components.fit(self.X, rescaling, scaling != "linear", rank, self.seed)
             self._fitted[scaling] = (rank, *fitted)
 
     def make(self, recipe: Recipe, count: int) -> View:
         """The view of a prepared recipe."""
-        return View.of(recipe, *self._fitted[recipe.scaling][1:], count)
+        fitted = self._fitted[recipe.scaling][1:]
+        return View.of(recipe, *fitted, count, self.settings.local_neighbours)
+
+    def _rescaling(self, scaling: Scaling) -> Callable[[Any], Any]:
+        if scaling in IMAGE_SCALINGS and self.image_shape:
+            return ImageFeatures(self.image_shape, scaling, self.settings)
+        return Rescaling(self.X[:_MOST_FITTED], scaling, self.seed, self.settings)
+
+
+def _are_counts(X: Any) -> bool:
+    return bool(sparse.issparse(X) and X.data.min(initial=0) >= 0 and X.data.any())
 
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:
@@ -190,12 +235,16 @@ def _rank(recipe: Recipe, count: int) -> int:
     return max(recipe.rank, (recipe.whitening + 1) * count)
 
 
-def _embed(
-    scores: np.ndarray, recipe: Recipe, components: Components, factors: np.ndarray
-) -> np.ndarray:
-    points = scores[:, : len(factors)] * factors
-    if recipe.scaling != "linear":
-        lift = np.sqrt(components.variances[0]) * factors[0]
+def _factors(variances: np.ndarray, directions: int) -> np.ndarray:
+    """What to multiply each direction by, to whiten the first `directions`."""
+    if not directions:
+        return np.full_like(variances, variances[0] ** -0.5)
+    return 1 / np.sqrt(variances + variances[min(directions, len(variances) - 1)])
+
+
+def _embed(scores: np.ndarray, whitening: np.ndarray, lift: float | None) -> np.ndarray:
+    points = scores @ whitening
+    if lift is not None:
         points = np.column_stack([points, np.full(len(points), lift, np.float32)])
     return _unit_rows(points)
 

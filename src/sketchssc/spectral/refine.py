@@ -2,11 +2,12 @@
 
 The objective is the balanced association of the clusters C_1, ..., C_K,
 
-    J = sum_k assoc(C_k) / vol(C_k)^(7/8),
+    J = sum_k assoc(C_k) / vol(C_k)^(1 - 2^-roots),
 
 where assoc(C) is the weight of the edges inside C and vol(C) that of all its members' edges. With
 the exponent 1, maximising J is minimising the normalised cut, whose true optimum tends to chip off
-small islands; a lower exponent makes a small cluster worth less.
+small islands. A lower exponent makes a small cluster worth less: with 3 roots (7/8) the cut leans
+to clusters of like size, and with 5 (31/32) it hardly does.
 
 The search is multilevel, as in Graclus (Dhillon, Guan and Kulis 2007): group the nodes into ever
 coarser graphs, merge the coarsest into K clusters, and on the way back move whole groups, then
@@ -60,12 +61,15 @@ class Graph(NamedTuple):
         _inside(*self[:3], labels, inside)
         return inside
 
-    def association(self, labels: np.ndarray) -> float:
+    def association(self, labels: np.ndarray, roots: int = 3) -> float:
         """The objective J."""
-        return float(np.sum(self.inside(labels) / np.bincount(labels, self.volumes) ** 0.875))
+        volumes = np.bincount(labels, self.volumes)
+        return float(np.sum(self.inside(labels) / volumes ** (1 - 0.5**roots)))
 
 
-def cut(graph: Graph, n_clusters: int, rng: np.random.Generator, tries: int = 2) -> np.ndarray:
+def cut(
+    graph: Graph, n_clusters: int, rng: np.random.Generator, tries: int = 2, roots: int = 3
+) -> np.ndarray:
     """Labels from 0 to `n_clusters` - 1 with a high balanced association.
 
     Each try after the first regroups the nodes within the best clusters so far, and merges the
@@ -75,21 +79,24 @@ def cut(graph: Graph, n_clusters: int, rng: np.random.Generator, tries: int = 2)
     for _ in range(tries):
         levels = _coarsen(graph, _GROUPS_A_CLUSTER * n_clusters, n_clusters, rng, best)
         coarsest = levels[-1].graph
-        found = [next(_merges(coarsest, [n_clusters]))]
+        found = [next(_merges(coarsest, [n_clusters], roots))]
         if best is not None:
             found.append(levels[-1].within)
         for labels in found:
-            labels = _descend(levels, labels)
-            if (value := graph.association(labels)) > highest:
+            labels = _descend(levels, labels, roots)
+            if (value := graph.association(labels, roots)) > highest:
                 best, highest = labels, value
     assert best is not None
     return best
 
 
-def nested_cuts(graph: Graph, counts: Sequence[int], rng: np.random.Generator) -> list[np.ndarray]:
+def nested_cuts(
+    graph: Graph, counts: Sequence[int], rng: np.random.Generator, roots: int = 3
+) -> list[np.ndarray]:
     """A quick cut for each of the ascending `counts`, all from one hierarchy of groups."""
     levels = _coarsen(graph, _GROUPS_A_CLUSTER * counts[-1], counts[-1], rng, None)
-    return [_descend(levels, labels) for labels in _merges(levels[-1].graph, counts[::-1])][::-1]
+    merged = _merges(levels[-1].graph, counts[::-1], roots)
+    return [_descend(levels, labels, roots) for labels in merged][::-1]
 
 
 class _Level(NamedTuple):
@@ -126,16 +133,16 @@ def _coarsen(
     return levels
 
 
-def _descend(levels: list[_Level], labels: np.ndarray) -> np.ndarray:
+def _descend(levels: list[_Level], labels: np.ndarray, roots: int) -> np.ndarray:
     """Improve the labels of the coarsest graph at each level, and return those of the finest."""
     for level in levels[::-1]:
         labels = labels.copy()
-        _improve(level.graph, labels)
+        _improve(level.graph, labels, roots)
         labels = labels[level.groups]
     return labels
 
 
-def _merges(graph: Graph, counts: Sequence[int]) -> Iterator[np.ndarray]:
+def _merges(graph: Graph, counts: Sequence[int], roots: int) -> Iterator[np.ndarray]:
     """Join the two clusters that cost J least, again and again; yield at the descending counts."""
     labels = np.arange(len(graph.volumes))
     for count in counts:
@@ -146,16 +153,16 @@ def _merges(graph: Graph, counts: Sequence[int]) -> Iterator[np.ndarray]:
             owners, between = np.arange(size), np.zeros((size, size))
             between[np.repeat(owners, np.diff(coarse.starts)), coarse.columns] = coarse.weights
             gains, partners = np.zeros(size), np.full(size, -1)
-            _merge(between, coarse.volumes, size - target, owners, gains, partners)
+            _merge(between, coarse.volumes, size - target, roots, owners, gains, partners)
             labels = _numbered(owners)[labels]
-            _improve(graph, labels)
+            _improve(graph, labels, roots)
         yield labels
 
 
-def _improve(graph: Graph, labels: np.ndarray) -> None:
+def _improve(graph: Graph, labels: np.ndarray, roots: int) -> None:
     totals, sizes = np.bincount(labels, graph.volumes), np.bincount(labels)
     waiting = np.ones(len(labels), bool)
-    _move(*graph, labels, graph.inside(labels), totals, sizes, waiting, *_room(len(sizes)))
+    _move(*graph, roots, labels, graph.inside(labels), totals, sizes, waiting, *_room(len(sizes)))
 
 
 def _room(size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -168,9 +175,12 @@ def _numbered(labels: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _worth(inside: float, volume: float) -> float:
-    volume = max(volume, 1e-300)
-    return inside * np.sqrt(np.sqrt(np.sqrt(volume))) / volume
+def _worth(inside: float, volume: float, roots: int) -> float:
+    """One cluster's term of J. Square roots are several times faster than a power."""
+    root = volume = max(volume, 1e-300)
+    for _ in range(roots):
+        root = np.sqrt(root)
+    return inside * root / volume
 
 
 @in_place
@@ -280,6 +290,7 @@ def _move(
     columns: np.ndarray,
     weights: np.ndarray,
     volumes: np.ndarray,
+    roots: int,
     labels: np.ndarray,
     inside: np.ndarray,
     totals: np.ndarray,
@@ -298,14 +309,15 @@ def _move(
             seen, loop = _links(node, starts, columns, weights, labels, links, met, np.int64(0))
             waiting[node] = seen > 1 or links[own] == 0  # It lies on a border.
             left = inside[own] - 2 * links[own] - loop
-            highest = _worth(inside[own], totals[own]) - _worth(left, totals[own] - volume) + 1e-12
+            highest = _worth(inside[own], totals[own], roots) + 1e-12
+            highest -= _worth(left, totals[own] - volume, roots)
             best, joined = own, 0.0
             for place in range(seen):
                 label = met[place]
                 grown, links[label] = inside[label] + 2 * links[label] + loop, 0
                 if label != own:
-                    gain = _worth(grown, totals[label] + volume)
-                    gain -= _worth(inside[label], totals[label])
+                    gain = _worth(grown, totals[label] + volume, roots)
+                    gain -= _worth(inside[label], totals[label], roots)
                     if gain > highest:
                         best, highest, joined = label, gain, grown
             if best != own:
@@ -325,6 +337,7 @@ def _merge(
     between: np.ndarray,
     totals: np.ndarray,
     merges: int,
+    roots: int,
     owners: np.ndarray,
     gains: np.ndarray,
     partners: np.ndarray,
@@ -343,14 +356,15 @@ def _merge(
             if owners[node] != node:
                 continue
             if partners[node] < 0:
-                gains[node], alone = -1e300, _worth(between[node, node], totals[node])
+                gains[node], alone = -1e300, _worth(between[node, node], totals[node], roots)
                 for other in range(size):
                     # Of the nodes with no edge to this one, only the smallest is worth a look.
                     worth_a_look = between[node, other] > 0 or smallest in (other, node)
                     if worth_a_look and other != node and owners[other] == other:
                         both = between[node, node] + between[other, other]
-                        gain = _worth(both + 2 * between[node, other], totals[node] + totals[other])
-                        gain -= alone + _worth(between[other, other], totals[other])
+                        both += 2 * between[node, other]
+                        gain = _worth(both, totals[node] + totals[other], roots)
+                        gain -= alone + _worth(between[other, other], totals[other], roots)
                         if gain > gains[node]:
                             gains[node], partners[node] = gain, other
             if first < 0 or gains[node] > gains[first]:

@@ -17,6 +17,7 @@ _STEEP = 4.0  # The fall of a spectrum that fades, from its second direction to 
 THIN = 1e-4  # Subspaces with less thickness may be real, whatever their residuals.
 _WIDE_GAP = 20.0  # A subspace whose last direction is this far above the noise plainly ends there.
 _LIKE_NOISE = 3.0  # Variances within this factor may be one noise.
+_UNLIKE, _FEW = 0.2, 0.6  # The mean deviation of the log noise, and the `flat_share`.
 _ROWS, _COLUMNS = 400, 600  # The most that a test of the residuals looks at.
 
 
@@ -54,6 +55,29 @@ def tight(fit: Fit) -> np.ndarray:
     return gaps & (noises <= _LIKE_NOISE * noises[gaps].min(initial=np.inf))
 
 
+def flat_share(fit: Fit) -> float:
+    """The share of the points in clusters that are surely subspaces.
+
+    A spectrum that falls steeply may end in a gap by chance. So a `sharp` cluster counts only if
+    its gap is wider than the whole fall before it, or if it is `tight`.
+    """
+    level = [
+        part.dim > 0 and part.strengths[-1] ** 2 > part.noise * part.strengths[0]
+        for part in fit.components
+    ]
+    return float(sizes(fit) @ (tight(fit) | sharp(fit) & level) / max(sizes(fit).sum(), 1e-9))
+
+
+def lumpy(fit: Fit) -> bool:
+    """Whether complete rows form clusters of unlike noise, few of which are subspaces.
+
+    Subspaces share one noise, even when it is too strong to leave a gap.
+    """
+    logs = np.log(np.maximum(fit.mixture.noises[fit.labels], ROUNDING))
+    unlike = np.mean(np.abs(logs - np.median(logs))) > _UNLIKE
+    return bool(fit.entries.complete and unlike and flat_share(fit) < _FEW)
+
+
 def certainty(fit: Fit) -> float:
     """The mean probability of each row's likeliest component."""
     return float(fit.shares.max(axis=1).mean())
@@ -89,7 +113,7 @@ class Residuals(NamedTuple):
     colour: the mean square of their inner products, over what it would be with uncorrelated
         features; so at most about 1 if they are white.
     roughness: how much those of neighbours differ, in the smoothest cluster: 1.4 for noise,
-        and near 0 along a curve.
+        and near 0 along a curve. Two standard errors are added, so that chance makes no curve.
     """
 
     colour: float
@@ -125,7 +149,8 @@ def _test_residuals(fit: Fit) -> Residuals:
         if (not component.affine) < component.dim <= 4 and len(part) >= 40:
             along = scores[:, :-1] if component.affine else unit_rows(scores[:, :-1])
             nearest = KDTree(along).query(along, k=2)[1][:, 1]
-            ratios.append(np.sqrt(np.mean(np.sum((across - across[nearest]) ** 2, axis=1))))
+            steps = np.sum((across - across[nearest]) ** 2, axis=1)
+            ratios.append(np.sqrt(steps.mean() + 2 * steps.std() / np.sqrt(len(steps))))
     if not pooled:
         return Residuals(0.0, np.sqrt(2))
     matrix, owner = np.vstack(pooled), np.concatenate(owners)

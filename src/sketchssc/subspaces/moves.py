@@ -10,6 +10,7 @@ from sketchssc.subspaces import evidence
 from sketchssc.subspaces.entries import Entries
 from sketchssc.subspaces.estimation import Settings
 from sketchssc.subspaces.mixture import Fit, compact, start_from
+from sketchssc.subspaces.ties import Ties
 
 _CLOSE = 15.0  # Nats: clusters whose points lose less by changing sides may be one subspace.
 _LEAST_GAIN = 10.0  # Nats, for a split to count.
@@ -34,8 +35,9 @@ class Moves:
         entries: Entries,
         settings: Settings,
         cuts: Callable[[np.ndarray, int], Iterable[np.ndarray]],
+        ties: Ties,
     ) -> None:
-        self.entries, self.settings, self.cuts = entries, settings, cuts
+        self.entries, self.settings, self.cuts, self.ties = entries, settings, cuts, ties
         self._splits: dict[bytes, Split] = {}
 
     def duplicates(self, fit: Fit) -> list[tuple[int, int]]:
@@ -56,9 +58,9 @@ class Moves:
 
     def tidied(self, fit: Fit) -> list[Fit]:
         """Merge, dissolve and split for as long as it pays. Returns each stage, best last."""
-        stages = [fit]
+        stages, fruitless = [fit], 0
         seen: set[bytes] = set()
-        while (key := fit.members.tobytes()) not in seen and len(seen) < 30:
+        while (key := fit.members.tobytes()) not in seen and len(seen) < 30 and fruitless < 2:
             seen.add(key)
             labels = self._fewer(fit)
             if labels is None and (labels := self._more(fit)) is None:
@@ -73,6 +75,10 @@ class Moves:
             changed = self._refit(labels, fit)
             if changed.n_clusters >= fit.n_clusters and changed.score < fit.score + _LEAST_GAIN:
                 return [changed, *stages]
+            # Ordinary clusters gain from every split, and never become subspaces.
+            if changed.n_clusters > fit.n_clusters:
+                fruitless += evidence.lumpy(changed) * (1 + evidence.fading(changed))
+                fruitless += self.ties.explain(changed)
             stages.append(fit := changed)
         return stages
 

@@ -107,6 +107,12 @@ class Search:
         ):
             if not self.finished:
                 stage()
+            if (
+                stage not in (self._both_kinds, self._other_units)
+                and not insist
+                and self.best.ordinary
+            ):
+                break
             # Clusters this small that show no gap yet will not show one later.
             fit = self.best.fit
             few = len(fit.entries) < _FEWEST_MEMBERS * fit.n_clusters

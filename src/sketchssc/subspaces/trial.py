@@ -10,6 +10,8 @@ from sketchssc.subspaces.mixture import Fit
 from sketchssc.subspaces.view import View
 
 LEAST_GAIN = 0.1  # Nats a point, over one subspace and over independent features.
+_REAL_GAIN = 0.5  # A poor cut of crowded subspaces gains less.
+_MOST = 0.75  # The share of the points that plain subspaces hold.
 _CLEAR = 0.5  # Thin subspaces with this margin count, although their residuals are coloured.
 _SMOOTH, _ROUGH = 0.9, 1.2  # Clusters with less roughness bend; with more, they surely do not.
 
@@ -46,11 +48,13 @@ class Trial(NamedTuple):
         return evidence.promising(self.fit) and not self.fits_ties
 
     @property
+    def ordinary(self) -> bool:
+        """Whether the clusters are real, and no subspaces, so that more effort would be wasted."""
+        return not self.thin and self.gain > _REAL_GAIN and evidence.lumpy(self.fit)
+
+    @property
     def fits_ties(self) -> bool:
-        """Whether the subspaces fill most of the space, and ties could explain the rest."""
-        fit = self.fit
-        wide = np.median([part.dim for part in fit.components]) > fit.entries.n_features / 2
-        return bool(wide and self.view.discrete)
+        return self.view.ties.explain(self.fit)
 
     @property
     def fits_span(self) -> bool:
@@ -73,11 +77,14 @@ class Trial(NamedTuple):
     @property
     def wants_more_points(self) -> bool:
         """Whether more points could help: there are subspaces, or no ordinary clusters either."""
-        return bool(evidence.sharp(self.fit).mean() > 0.3 or self.gain < 0.5)
+        gaps = evidence.sharp(self.fit).mean() > 0.3
+        return bool((gaps and not self.ordinary) or self.gain < _REAL_GAIN)
 
     def plain(self, finished: bool) -> bool:
         """Whether, if the subspaces are supported, no other kind of cluster need be considered."""
-        if self.thin or not (finished or evidence.sharp(self.fit).all()):
+        if self.view.ties.may_explain(self.fit):
+            return False
+        if self.thin or not (finished or evidence.flat_share(self.fit) > _MOST):
             return self.thin
         return evidence.exact(self.fit) or evidence.residuals(self.fit).roughness > _ROUGH
 
@@ -87,7 +94,7 @@ class Trial(NamedTuple):
         A trial that `finished` the search is known to beat one subspace.
         """
         fit, size = self.fit, len(self.fit.entries)
-        if self.fits_ties or self.fits_span:
+        if self.fits_ties or self.fits_span or self.ordinary:
             return False
         least = LEAST_GAIN + 10 / size
         gaps = evidence.sizes(fit) @ evidence.sharp(fit) / max(evidence.sizes(fit).sum(), 1e-9)

@@ -18,8 +18,8 @@ from sketchssc.subspaces.estimation import Settings, choose_dimension
 from sketchssc.subspaces.fit import Explanation
 from sketchssc.subspaces.mixture import Fit, start_from
 from sketchssc.subspaces.moves import Moves
+from sketchssc.subspaces.ties import Ties
 
-_TIED, _PATTERNS = 0.1, 12  # A value this common is a tie; so many patterns of ties are few.
 _NARROW = 16  # A cluster in this few dimensions is also halved by annealing.
 
 
@@ -91,7 +91,7 @@ class View:
 
     @cached_property
     def moves(self) -> Moves:
-        return Moves(self.entries, self.settings, self._cuts)
+        return Moves(self.entries, self.settings, self._cuts, self.ties)
 
     def cloud(self, centred: bool, n_clusters: int | None) -> Cloud:
         """The points for graphs, about their mean or about the origin."""
@@ -137,21 +137,8 @@ class View:
         return float(distance / max(variance, 1e-12))
 
     @cached_property
-    def discrete(self) -> bool:
-        """Whether many entries equal their column's commonest value, in many patterns.
-
-        Each pattern lies exactly in a subspace, which says nothing of clusters. A true union of
-        coordinate subspaces has only a few patterns.
-        """
-        width = self.entries.n_features
-        values, observed = self.entries.columns_of(np.arange(0, width, 1 + width // 100))
-        tied = np.zeros(values.shape, bool)
-        for column, seen, ties in zip(values.T, observed.T, tied.T, strict=True):
-            levels, counts = np.unique(column[seen], return_counts=True)
-            if counts.max(initial=0) > max(_TIED * seen.sum(), 2):
-                ties[:] = seen & (column == levels[counts.argmax()])
-        counts = np.sort(np.unique(np.packbits(tied, axis=1), axis=0, return_counts=True)[1])
-        return bool(counts[-_PATTERNS:].sum() < 0.9 * len(tied))
+    def ties(self) -> Ties:
+        return Ties(self.entries)
 
     def may_need_offsets(self, fit: Fit) -> bool:
         """Whether the points of some linear subspace keep to one side of its origin."""

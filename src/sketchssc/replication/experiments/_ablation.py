@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from sketchssc.metrics import clustering_accuracy
-from sketchssc.selection.candidates import Candidate, view_candidates
+from sketchssc.selection.candidates import Candidate, view_candidates, weighted
 from sketchssc.selection.search import Search, consensus_of
 from sketchssc.selection.settings import Recipe, Settings
 from sketchssc.selection.views import Views
 
-# Which views keep their balanced cuts in a variant.
+# Which views keep their balanced cuts in a variant. Where none is left, all stay.
 _KEPT: dict[str, Callable[[Recipe], bool]] = {
-    "graphs alone": lambda recipe: True,
     "no whitened views": lambda recipe: not recipe.whitening,
+    "no local whitening": lambda recipe: not recipe.local,
     "no unwhitened views": lambda recipe: bool(recipe.whitening),
-    "raw views only": lambda recipe: recipe.scaling == "raw",
 }
 
 
@@ -29,23 +28,33 @@ def ablate(X: Any, labels: np.ndarray, seed: int) -> Iterator[dict[str, Any]]:
     count, settings = int(labels.max()) + 1, Settings()
     search = Search(X, seed, settings)
     views = search.prepared()[2]
-    every = view_candidates(views, count, None)
-    spectral, balanced = every[: len(settings.spectral_views)], every[-len(settings.views) :]
+    spectral, balanced = view_candidates(views, count, None)
+    design = views.design
 
-    def shared(kept: list[Candidate]) -> list[Candidate]:
-        return [replace(one, weight=1 / len(kept)) for one in kept]
+    def pool(kept: list[Candidate], **changes: Any) -> list[Candidate]:
+        return spectral + weighted(kept, design.decay, replace(settings, **changes))
 
-    pools = {
-        name: spectral + shared([one for one in balanced if one.recipe and keeps(one.recipe)])
-        for name, keeps in _KEPT.items()
-    }
-    pools["no eigengap vote"] = balanced
-    pools["one graph"] = [replace(balanced[1], labellings=balanced[1].labellings[1:2])]
-    views.settings = replace(settings, tries=0)
-    pools["spectral cuts"] = view_candidates(views, count, None)
-    pools["no rule for counts"] = every
-    if (plain := Views(views.X, seed, replace(settings, sparse_share=1))).X is not views.X:
-        pools["no rule for counts"] = view_candidates(plain, count, None)
+    def redone(**changes: Any) -> list[Candidate]:
+        """Every step again under other settings, if they concern these data."""
+        other = Views(views.X, seed, replace(settings, **changes))
+        if other.design == design and other.settings.tries == settings.tries:
+            return pools["graphs alone"]
+        first, second = view_candidates(other, count, None)
+        return first + weighted(second, other.design.decay, settings)
+
+    pools = {"graphs alone": pool(balanced)}
+    for name, keeps in _KEPT.items():
+        pools[name] = pool(
+            [one for one in balanced if one.recipe and keeps(one.recipe)] or balanced
+        )
+    pools["no eigengap vote"] = pools["graphs alone"][len(spectral) :]
+    pools["equal votes"] = pool(balanced, strictness=0)
+    pools["one graph"] = [
+        replace(balanced[1], labellings=balanced[1].labellings[-1:], weights=np.ones(1))
+    ]
+    pools["spectral cuts"] = redone(tries=0)
+    pools["no views for images"] = redone(least_smoothness=1)
+    pools["no views for counts"] = redone(sparse_share=1)
 
     found = {name: consensus_of(pool, count)[0][search.twins] for name, pool in pools.items()}
     found = {"whole": search.best(count).labels, **found}
