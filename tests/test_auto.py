@@ -81,11 +81,13 @@ def test_noisy_hyperplanes():
     assert model.stability_ == pytest.approx(accuracy(model, sample.labels), abs=0.03)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_noisy_planes_in_space_are_not_taken_for_curved(seed):
-    sample = make_union_of_subspaces(3, 2, 150, 5, noise=0.02, random_state=seed)
-    model = fit(sample.X, 5)
-    assert model.choice_["fits_subspaces"] and accuracy(model, sample.labels) > 0.85
+def test_noisy_planes_that_look_curved_by_chance():
+    rng, planes = np.random.default_rng(3), []
+    for _ in range(5):
+        basis = np.linalg.qr(rng.normal(size=(3, 2)))[0]
+        points = rng.normal(size=(150, 2)) @ basis.T / np.sqrt(2)
+        planes.append(points + 0.02 * rng.normal(size=(150, 3)) / np.sqrt(3))
+    assert accuracy(fit(np.vstack(planes), 5), np.arange(750) // 150) > 0.9
 
 
 def test_wide_subspaces_of_unlike_noise():

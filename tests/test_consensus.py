@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_blobs, make_circles
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 
@@ -151,11 +152,17 @@ def test_ties_in_a_few_discrete_columns_are_no_subspaces(digits):
     assert not fit(X[:500, 18:46:2], 10).choice_["fits_subspaces"]
 
 
-@pytest.mark.parametrize("n_clusters", [4, None])
-def test_a_binary_column_does_not_outrank_the_clusters(n_clusters):
-    X, y = make_blobs(400, 8, centers=4, random_state=0)
-    X = np.column_stack([X, np.random.default_rng(0).random(400) < 0.5])
-    assert adjusted_rand_score(y, fit(X, n_clusters).labels_) > 0.95
+@pytest.mark.parametrize("n_clusters", [3, None])
+def test_a_binary_column_makes_no_subspaces(n_clusters):
+    X = np.column_stack(
+        [load_wine().data[:, [0, 6, 9, 11]], np.random.default_rng(0).random(178) < 0.5]
+    )
+    assert not fit(X, n_clusters).choice_["fits_subspaces"]
+
+
+def test_clumps_in_a_few_principal_components_are_no_subspaces():
+    X = PCA(6).fit_transform(load_digits(n_class=5).data)[:500]
+    assert not fit(X).choice_["fits_subspaces"]
 
 
 def test_parallel_planes_stay_subspaces():

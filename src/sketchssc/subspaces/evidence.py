@@ -55,17 +55,17 @@ def tight(fit: Fit) -> np.ndarray:
     return gaps & (noises <= _LIKE_NOISE * noises[gaps].min(initial=np.inf))
 
 
-def flat_share(fit: Fit) -> float:
+def flat_share(fit: Fit, least_gap: float = 0) -> float:
     """The share of the points in clusters that are surely subspaces.
 
     A spectrum that falls steeply may end in a gap by chance. So a `sharp` cluster counts only if
-    its gap is wider than the whole fall before it, or if it is `tight`.
+    its gap is wider than the whole fall before it, or if it is `tight`. Its last direction
+    must also be at least `least_gap` times as strong as its noise.
     """
-    level = [
-        part.dim > 0 and part.strengths[-1] ** 2 > part.noise * part.strengths[0]
-        for part in fit.components
-    ]
-    return float(sizes(fit) @ (tight(fit) | sharp(fit) & level) / max(sizes(fit).sum(), 1e-9))
+    ends = [part.strengths[[0, -1]] if part.dim else (0, 0) for part in fit.components]
+    first, last = np.transpose(ends) / np.maximum(fit.mixture.noises[:-1], ROUNDING)
+    flat = (tight(fit) | sharp(fit) & (last**2 > first)) & (last >= least_gap)
+    return float(sizes(fit) @ flat / max(sizes(fit).sum(), 1e-9))
 
 
 def lumpy(fit: Fit) -> bool:

@@ -11,7 +11,7 @@ from sketchssc.subspaces.view import View
 
 LEAST_GAIN = 0.1  # Nats a point, over one subspace and over independent features.
 _REAL_GAIN = 0.5  # A poor cut of crowded subspaces gains less.
-_MOST = 0.75  # The share of the points that plain subspaces hold.
+_MOST, _ALL, _PLAIN_GAP = 0.75, 0.99, 10  # All points must be in subspaces, or most in clear ones.
 _CLEAR = 0.5  # Thin subspaces with this margin count, although their residuals are coloured.
 _SMOOTH, _ROUGH = 0.9, 1.2  # Clusters with less roughness bend; with more, they surely do not.
 
@@ -84,7 +84,8 @@ class Trial(NamedTuple):
         """Whether, if the subspaces are supported, no other kind of cluster need be considered."""
         if self.view.ties.may_explain(self.fit):
             return False
-        if self.thin or not (finished or evidence.flat_share(self.fit) > _MOST):
+        most = evidence.flat_share(self.fit, _PLAIN_GAP) > _MOST
+        if self.thin or not (finished or most or evidence.flat_share(self.fit) > _ALL):
             return self.thin
         return evidence.exact(self.fit) or evidence.residuals(self.fit).roughness > _ROUGH
 
