@@ -78,6 +78,17 @@ def test_features_ignore_brightness_and_contrast(scaling):
     assert np.isfinite(features(np.zeros((1, 960), np.uint8))).all()
 
 
+@pytest.mark.parametrize("scaling", ["mirrored edges", "mirrored detail"])
+@pytest.mark.parametrize("axis", [1, 2])
+def test_the_mirror_is_that_of_the_mean_image(scaling, axis):
+    images = clouds((20, 24), 2)
+    images += 3 * (images[:1] + np.flip(images[:1], axis))
+    features = ImageFeatures.fit(images.reshape(60, -1), (20, 24), scaling, Settings())
+    same, other = (features(np.flip(images, one).reshape(60, -1)) for one in (axis, 3 - axis))
+    assert np.allclose(features(images.reshape(60, -1)), same, atol=1e-5)
+    assert not np.allclose(same, other, atol=1e-2)
+
+
 @pytest.mark.filterwarnings("ignore::sketchssc.subspaces.NoSubspacesWarning")
 def test_shifted_digits_need_their_pixels_in_order(jittered):
     X, y, model, *_ = jittered

@@ -1,5 +1,7 @@
 """find_subspaces on data whose answer is known by construction."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -9,6 +11,9 @@ from sketchssc.datasets.synthetic import make_sketched_nearby_subspaces, make_un
 from sketchssc.metrics import clustering_accuracy
 from sketchssc.subspaces import find_subspaces
 from sketchssc.subspaces.annealing import anneal_complete
+from sketchssc.subspaces.estimation import Settings
+from sketchssc.subspaces.mixture import start_from
+from sketchssc.subspaces.view import View
 
 pytestmark = pytest.mark.filterwarnings("error")
 BASE = make_union_of_subspaces(30, 4, 100, 4, noise=0.05, random_state=0)
@@ -105,3 +110,12 @@ def ordinary_data():
 def test_other_data_are_not_supported(X, n_clusters):
     found = find_subspaces(X, n_clusters)
     assert not found.supported and found.labels is None
+
+
+@pytest.mark.parametrize("n_clusters", [1, 4])
+def test_a_count_is_forced_on_a_fit_whose_rows_are_all_strays(n_clusters):
+    X = make_union_of_subspaces(8, 2, 30, 4, noise=0.01, random_state=0).X
+    view = View(X, Settings(), "zero", 0)
+    fit = start_from(view.entries, np.arange(120) // 60, view.settings)
+    lost = replace(fit, log_joint=fit.log_joint + [0, 0, 1e6])
+    assert lost.strays.all() and view.moves.forced(lost, n_clusters).n_clusters == n_clusters

@@ -1,7 +1,7 @@
 """Recognises rows that are flattened images, and describes them by their edges."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from sketchssc._utils.parallel import slices
 from sketchssc.preprocessing.illumination import relative_brightness, without_shading
 from sketchssc.selection.settings import Scaling, Settings
 
-IMAGE_SCALINGS = ("edges", "outline", "detail")
 _LEAST_SIDE, _MOST_PIXELS = 6, 2**20
 _SAMPLED_ENTRIES, _FEWEST_SAMPLED = 2**19, 8
+_SAMPLED_IMAGES = 300
 _PIXELS_AT_ONCE = 2**16
 _SIDE = 32  # Longer sides are shrunk to this.
 _DIRECTIONS = 8
@@ -49,16 +49,29 @@ def image_shape(X: Any, least_smoothness: float) -> tuple[int, int] | None:
 
 @dataclass(frozen=True)
 class ImageFeatures:
-    """One of three descriptions of each image, at unit length. Nothing is learnt from the data.
+    """A description of each image, at unit length.
 
     edges, outline: Histograms of oriented gradients, on a fine and on a coarse grid. They change
         little when a stroke or a contour moves.
     detail: The image without its shading, as from `IlluminationFilter`.
+    mirrored edges, mirrored detail: Those of the image plus those of its reflection along the axis
+        `mirror`. Light from the left and from the right then look alike, as do the two profiles.
     """
 
     shape: tuple[int, int]
     scaling: Scaling
     settings: Settings
+    mirror: int | None = None
+
+    @classmethod
+    def fit(cls, X: Any, shape: tuple[int, int], scaling: Scaling, settings: Settings) -> Self:
+        """Images may be stored by rows or by columns, so the mirror is that of the mean image."""
+        if not scaling.startswith("mirrored"):
+            return cls(shape, scaling, settings)
+        mean = cls(shape, "detail", settings)(X[:_SAMPLED_IMAGES]).mean(axis=0)
+        mean = mean.reshape(1, min(shape[0], _SIDE), -1)
+        mirror = max((1, 2), key=lambda axis: np.sum(mean * np.flip(mean, axis)))
+        return cls(shape, scaling, settings, mirror)
 
     def __call__(self, X: Any) -> np.ndarray:
         parts = slices(X.shape[0], _PIXELS_AT_ONCE // X.shape[1])
@@ -66,14 +79,20 @@ class ImageFeatures:
 
     def _rows(self, X: np.ndarray) -> np.ndarray:
         X = X - X.min(axis=1, keepdims=True).astype(float)
-        images = relative_brightness(X).astype(np.float32).reshape(-1, *self.shape)
-        images, settings = _averaged(images, _SIDE), self.settings
-        if self.scaling == "detail":
-            features = without_shading(images, settings.blur)
-        else:
-            cells = settings.fine_cells if self.scaling == "edges" else settings.coarse_cells
-            features = gradient_histograms(images, cells)
+        images = _averaged(
+            relative_brightness(X).astype(np.float32).reshape(-1, *self.shape), _SIDE
+        )
+        features = self._features(images)
+        if self.mirror:
+            features += self._features(np.flip(images, self.mirror))
         return unit_rows(features.reshape(len(X), -1))
+
+    def _features(self, images: np.ndarray) -> np.ndarray:
+        settings = self.settings
+        if self.scaling.endswith("detail"):
+            return without_shading(images, settings.blur)
+        cells = settings.coarse_cells if self.scaling == "outline" else settings.fine_cells
+        return gradient_histograms(images, cells)
 
 
 def gradient_histograms(images: np.ndarray, cells: int) -> np.ndarray:

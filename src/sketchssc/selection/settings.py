@@ -6,7 +6,8 @@ They were chosen on the development sets. The ablation changes them with `datacl
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Scaling = Literal["raw", "standard", "root", "linear", "edges", "outline", "detail"]
+ImageScaling = Literal["edges", "outline", "detail", "mirrored edges", "mirrored detail"]
+Scaling = Literal["raw", "standard", "root", "linear", ImageScaling]
 
 
 class Recipe(NamedTuple):
@@ -46,6 +47,7 @@ class Design:
         judging: So many neighbours in each view judge every cut. The graphs that count
             clusters have as many, and twice as many.
         decay: The edge to a point's j-th neighbour weighs j^-decay.
+        local_neighbours: Local whitening takes the differences to so many neighbours.
     """
 
     views: tuple[Recipe, ...]
@@ -53,6 +55,7 @@ class Design:
     cuts: tuple[Cutting, ...] = (Cutting(3), Cutting(6, 5), Cutting(20))
     judging: int = 6
     decay: float = 1
+    local_neighbours: int = 5
 
     @property
     def spectral_views(self) -> tuple[Recipe, ...]:
@@ -81,16 +84,17 @@ MEASUREMENTS = Design(
 )
 IMAGES = Design(
     views=(
-        Recipe("raw"),
         Recipe("raw", 3, local=True),
         Recipe("edges", 3),
         Recipe("edges", 3, local=True),
         Recipe("outline", 3),
         Recipe("outline", 3, local=True),
         Recipe("detail", 3),
-        Recipe("detail", 3, local=True),
+        Recipe("mirrored edges", 3, local=True),
+        Recipe("mirrored detail", 3, local=True),
     ),
     spectral_graphs=((Recipe("edges", 3), 8), (Recipe("detail", 3), 8), (Recipe("detail", 3), 1)),
+    local_neighbours=2,
 )
 COUNTS = Design(
     views=(
@@ -116,7 +120,6 @@ class Settings:
         fine_cells, coarse_cells: The cells a side of the gradient histograms "edges" and "outline".
         blur: The width in pixels of the blur that "detail" subtracts.
         spectral_neighbours: The edges from each point in a `cosine_graph`.
-        local_neighbours: Local whitening takes the differences to so many neighbours.
         strictness, least_leak: A balanced cut's vote is (L + least_leak)^-strictness, as a
             geometric mean over the views. L is the share of a view's edges that the cut severs,
             over the share that chance would.
@@ -149,7 +152,6 @@ class Settings:
     coarse_cells: int = 6
     blur: float = 1.5
     spectral_neighbours: int = 20
-    local_neighbours: int = 5
     strictness: float = 5
     least_leak: float = 0.01
     tries: int = 2

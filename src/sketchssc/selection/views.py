@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +12,8 @@ from sklearn.preprocessing import normalize
 from sketchssc._utils.matrices import dense
 from sketchssc._utils.parallel import slices
 from sketchssc.graph.neighbours import nearest_neighbours
-from sketchssc.selection.images import IMAGE_SCALINGS, ImageFeatures, image_shape
-from sketchssc.selection.settings import Design, Recipe, Scaling, Settings
+from sketchssc.selection.images import ImageFeatures, image_shape
+from sketchssc.selection.settings import Design, ImageScaling, Recipe, Scaling, Settings
 
 _ENTRIES_AT_ONCE = 2**22
 _MOST_FITTED = 8000  # Column statistics and principal axes come from this many rows at most.
@@ -145,7 +145,7 @@ class View:
     def of(
         cls, recipe: Recipe, components: Components, scores: np.ndarray, count: int, near: int
     ) -> "View":
-        """The view for `count` clusters. Local whitening looks at `near` neighbours."""
+        """The view for `count` clusters. Local whitening looks at `near` neighbours, if any."""
         variances = components.variances[: _rank(recipe, count)]
         scores, directions = scores[:, : len(variances)], recipe.whitening * count
 
@@ -154,7 +154,7 @@ class View:
             return cls(components, whitening, lift, _embed(scores, whitening, lift))
 
         whitening = np.diag(_factors(variances, directions))
-        if recipe.local and len(sample := scores[:_MOST_COMPARED]) > 1:
+        if near and len(sample := scores[:_MOST_COMPARED]) > 1:
             columns = nearest_neighbours(whitened(whitening, sample).points, near, 1)[0]
             steps = (sample[:, None] - sample[columns]).reshape(-1, len(variances))
             energies, turn = np.linalg.eigh((steps.T @ steps).astype(float) / len(steps))
@@ -210,12 +210,12 @@ class Views:
 
     def make(self, recipe: Recipe, count: int) -> View:
         """The view of a prepared recipe."""
-        fitted = self._fitted[recipe.scaling][1:]
-        return View.of(recipe, *fitted, count, self.settings.local_neighbours)
+        near = self.design.local_neighbours if recipe.local else 0
+        return View.of(recipe, *self._fitted[recipe.scaling][1:], count, near)
 
     def _rescaling(self, scaling: Scaling) -> Callable[[Any], Any]:
-        if scaling in IMAGE_SCALINGS and self.image_shape:
-            return ImageFeatures(self.image_shape, scaling, self.settings)
+        if scaling in get_args(ImageScaling) and self.image_shape:
+            return ImageFeatures.fit(self.X, self.image_shape, scaling, self.settings)
         return Rescaling(self.X[:_MOST_FITTED], scaling, self.seed, self.settings)
 
 

@@ -62,7 +62,7 @@ def flat_share(fit: Fit, least_gap: float = 0) -> float:
     its gap is wider than the whole fall before it, or if it is `tight`. Its last direction
     must also be at least `least_gap` times as strong as its noise.
     """
-    ends = [part.strengths[[0, -1]] if part.dim else (0, 0) for part in fit.components]
+    ends = [part.strengths[[0, -1]] if part.dim else np.zeros(2) for part in fit.components]
     first, last = np.transpose(ends) / np.maximum(fit.mixture.noises[:-1], ROUNDING)
     flat = (tight(fit) | sharp(fit) & (last**2 > first)) & (last >= least_gap)
     return float(sizes(fit) @ flat / max(sizes(fit).sum(), 1e-9))

@@ -84,13 +84,14 @@ class Moves:
 
     def forced(self, fit: Fit, n_clusters: int) -> Fit:
         """The fit with this many clusters, by the least harmful merges or the best splits."""
-        labels = fit.members
+        labels = _owners(fit)
         for _ in range(fit.n_clusters - n_clusters):
             losses = _losses(fit) * evidence.sizes(fit)[:, None]
             pairs = {(k, int(losses[k].argmin())) for k in np.argsort(losses.min(axis=1))[:4]}
             a, b = max(sorted(pairs), key=lambda pair: self._merging_gain(fit, *pair))
             fit = start_from(self.entries, compact(np.where(labels == a, b, labels)), self.settings)
-            if fit.n_clusters <= n_clusters or (labels := fit.members).max() < 0:
+            labels = _owners(fit)
+            if fit.n_clusters <= n_clusters:
                 break
         if fit.n_clusters >= n_clusters:
             return fit
@@ -101,7 +102,7 @@ class Moves:
             if not len(best.moved):
                 break
             labels[best.moved] = labels.max() + 1
-        return start_from(self.entries, labels, self.settings) if labels.max() >= 0 else fit
+        return start_from(self.entries, labels, self.settings)
 
     def _refit(self, labels: np.ndarray, old: Fit) -> Fit:
         """EM from the labels. A cluster that they leave as it was starts from its old subspace."""
@@ -191,6 +192,11 @@ class Moves:
                     found.append(Split(float(gains[members].sum()), strays[members]))
             options.append(found)
         return max(options, key=lambda found: sum(max(s.gain - _LEAST_GAIN, 0) for s in found))
+
+
+def _owners(fit: Fit) -> np.ndarray:
+    """The members; or, if the background has taken every row, each row's likeliest subspace."""
+    return fit.labels if fit.strays.all() else fit.members
 
 
 def _losses(fit: Fit) -> np.ndarray:

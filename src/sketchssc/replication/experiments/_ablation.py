@@ -17,6 +17,7 @@ _KEPT: dict[str, Callable[[Recipe], bool]] = {
     "no whitened views": lambda recipe: not recipe.whitening,
     "no local whitening": lambda recipe: not recipe.local,
     "no unwhitened views": lambda recipe: bool(recipe.whitening),
+    "no mirrored views": lambda recipe: not recipe.scaling.startswith("mirrored"),
 }
 
 
