@@ -84,8 +84,11 @@ class Trial(NamedTuple):
         """Whether, if the subspaces are supported, no other kind of cluster need be considered."""
         if self.view.ties.may_explain(self.fit):
             return False
-        most = evidence.flat_share(self.fit, _PLAIN_GAP) > _MOST
-        if self.thin or not (finished or most or evidence.flat_share(self.fit) > _ALL):
+        # Ordinary clusters lie apart, so they are always likelier with offsets.
+        linear = not self.view.settings.affine and self.fit.n_clusters > 1
+        flat = evidence.flat_share(self.fit, _PLAIN_GAP) > _MOST
+        flat |= evidence.flat_share(self.fit) > _ALL
+        if self.thin or not (finished or linear or flat):
             return self.thin
         return evidence.exact(self.fit) or evidence.residuals(self.fit).roughness > _ROUGH
 
