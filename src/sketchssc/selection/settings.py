@@ -1,4 +1,4 @@
-"""Every constant of the automatic estimator that affects its labels.
+"""The constants that shape the consensus of the automatic estimator.
 
 They were chosen on the development sets. The ablation changes them with `dataclasses.replace`.
 """

@@ -75,7 +75,8 @@ class Moves:
             changed = self._refit(labels, fit)
             if changed.n_clusters >= fit.n_clusters and changed.score < fit.score + _LEAST_GAIN:
                 return [changed, *stages]
-            # Ordinary clusters gain from every split, and never become subspaces.
+            # Ordinary clusters gain from every split, and never become subspaces. So two rounds
+            # that leave them lumpy end the splitting, or one if their spectra fade too.
             if changed.n_clusters > fit.n_clusters:
                 fruitless += evidence.lumpy(changed) * (1 + evidence.fading(changed))
                 fruitless += self.ties.explain(changed)

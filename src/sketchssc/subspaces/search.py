@@ -97,9 +97,9 @@ class Search:
         # Annealing is for data without plain structure: thin subspaces with gaps, or clusters
         # that fade, only waste it.
         hidden = self.best.promising and (self.best.fit.entries.complete or not self.best.thin)
+        readings = self._both_kinds, self._other_units  # Until these, any data may look ordinary.
         for stage in (
-            self._both_kinds,
-            self._other_units,
+            *readings,
             lambda: self._anneal(range(hidden)),
             self._other_graphs,
             self._regroup,
@@ -107,11 +107,7 @@ class Search:
         ):
             if not self.finished:
                 stage()
-            if (
-                stage not in (self._both_kinds, self._other_units)
-                and not insist
-                and self.best.ordinary
-            ):
+            if not (insist or stage in readings) and self.best.ordinary:
                 break
             # Clusters this small that show no gap yet will not show one later.
             fit = self.best.fit

@@ -50,10 +50,11 @@ class Trial(NamedTuple):
     @property
     def ordinary(self) -> bool:
         """Whether the clusters are real, and no subspaces, so that more effort would be wasted."""
-        return not self.thin and self.gain > _REAL_GAIN and evidence.lumpy(self.fit)
+        return not self.thin and evidence.lumpy(self.fit) and self.gain > _REAL_GAIN
 
     @property
     def fits_ties(self) -> bool:
+        """Whether equal values in discrete columns could explain the subspaces."""
         return self.view.ties.explain(self.fit)
 
     @property
