@@ -97,7 +97,7 @@ def ablation(table: pd.DataFrame) -> str:
         losses = scores["graphs alone"] - scores[variant]
         others = {family: losses.drop(family).mean() for family in table.family.unique()}
         worst = min(others, key=others.__getitem__)
-        figures = f"{losses.mean():.1f}", f"{others[worst]:.1f}, without {worst}"
+        figures = f"{losses.mean():z.1f}", f"{others[worst]:z.1f}, without {worst}"
         rows.append(
             [variant.capitalize(), *figures, f"{(losses > 1).sum()}, {(losses < -1).sum()}"]
         )
