@@ -47,8 +47,8 @@ class Discovery(NamedTuple):
     runners_up : list of int
         Other numbers of clusters that were tried, likeliest first.
     plain : bool
-        Whether the subspaces are thin, or else end in gaps and show no sign of bending. If not,
-        supported data may still be ordinary clusters.
+        Whether ties cannot explain the subspaces, and they are thin, or else show no sign of
+        bending and are linear or end in gaps. If not, supported data may be ordinary clusters.
     """
 
     supported: bool

@@ -20,7 +20,7 @@ from sketchssc.subspaces.entries import Entries
 from sketchssc.subspaces.estimation import Settings
 from sketchssc.subspaces.exact import exact_labels
 from sketchssc.subspaces.mixture import Fit, compact, maximise, start_from
-from sketchssc.subspaces.trial import LEAST_GAIN, Trial
+from sketchssc.subspaces.trial import LEAST_GAIN, REAL_GAIN, Trial
 from sketchssc.subspaces.units import equalised, standardised
 from sketchssc.subspaces.view import View
 
@@ -308,7 +308,8 @@ class Search:
             # Clusters that gain without any gap are ordinary ones, and more effort is wasted.
             gaps = evidence.sharp(best.fit).mean()
             ordinary = entries.complete and gaps <= (0.5 if attempt > 2 else 0)
-            ordinary = evidence.fading(best.fit) or (ordinary and best.gain > 0.5) or best.fits_ties
+            ordinary = evidence.fading(best.fit) or (ordinary and best.gain > REAL_GAIN)
+            ordinary = ordinary or best.fits_ties
             # Each attempt needs more points to be worth its while.
             few = len(entries) < (self.wanted or 2) * 8 * (attempt + 1)
             # Where the noise is strong, a fit with modest gaps is as good as it gets.

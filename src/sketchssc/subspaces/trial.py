@@ -10,7 +10,7 @@ from sketchssc.subspaces.mixture import Fit
 from sketchssc.subspaces.view import View
 
 LEAST_GAIN = 0.1  # Nats a point, over one subspace and over independent features.
-_REAL_GAIN = 0.5  # A poor cut of crowded subspaces gains less.
+REAL_GAIN = 0.5  # A poor cut of crowded subspaces gains less.
 _MOST, _ALL, _PLAIN_GAP = 0.75, 0.99, 10  # All points must be in subspaces, or most in clear ones.
 _CLEAR = 0.5  # Thin subspaces with this margin count, although their residuals are coloured.
 _SMOOTH, _ROUGH = 0.9, 1.2  # Clusters with less roughness bend; with more, they surely do not.
@@ -50,7 +50,7 @@ class Trial(NamedTuple):
     @property
     def ordinary(self) -> bool:
         """Whether the clusters are real, and no subspaces, so that more effort would be wasted."""
-        return not self.thin and evidence.lumpy(self.fit) and self.gain > _REAL_GAIN
+        return not self.thin and evidence.lumpy(self.fit) and self.gain > REAL_GAIN
 
     @property
     def fits_ties(self) -> bool:
@@ -79,7 +79,7 @@ class Trial(NamedTuple):
     def wants_more_points(self) -> bool:
         """Whether more points could help: there are subspaces, or no ordinary clusters either."""
         gaps = evidence.sharp(self.fit).mean() > 0.3
-        return bool((gaps and not self.ordinary) or self.gain < _REAL_GAIN)
+        return bool((gaps and not self.ordinary) or self.gain < REAL_GAIN)
 
     def plain(self, finished: bool) -> bool:
         """Whether, if the subspaces are supported, no other kind of cluster need be considered."""
